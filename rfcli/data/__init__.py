@@ -1,0 +1,1 @@
+"""Generators, table readers, encoding and splits."""

@@ -1,0 +1,37 @@
+"""Rows as the models see them: arrays, with no names or text."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rfcli.arrays import Array, Floats, Ints
+
+Task = Literal["classification", "regression", "anomaly"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    x: Floats
+    """(rows, features). A blank is NaN; a category is a code from 0 to its level count - 1."""
+    levels: Ints
+    """(features,) How many levels each category has; 0 for a number."""
+    task: Task
+    y: Array
+    """(rows,) Class codes or quantities. For anomalies, 1 marks a known one; else all 0."""
+    classes: tuple[str, ...] = ()
+    """The label of each class code, as written in the table."""
+    positive: int | None = None
+    """The code of the positive class, where there are two."""
+    weight: Floats | None = None
+    group: Ints | None = None
+    """(rows,) Codes of the groups whose rows stay together in splits, folds and bags."""
+    time: Floats | None = None
+    row: Ints | None = None
+    """(rows,) Each row's number in its table, from 1."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, rows: Array | slice) -> "Sample":
+        per_row = ("x", "y", "weight", "group", "time", "row")
+        arrays = {name: getattr(self, name) for name in per_row}
+        return replace(self, **{k: v[rows] for k, v in arrays.items() if v is not None})

@@ -1,0 +1,1 @@
+"""Models: short recipes over the tree engine, and what wraps and stores them."""

@@ -1,0 +1,52 @@
+"""Running array work on several threads, in order and ready to stop."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[int, int], None]
+"""Called with the units of work done so far and their total."""
+
+_worker = threading.local()
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def stop_if_cancelled() -> None:
+    """Long tasks call this between steps, so that Ctrl-C need not wait for them to end."""
+    cancelled = getattr(_worker, "cancelled", None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
+
+
+def ordered_map(
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int
+) -> Iterator[Result]:
+    """Like `map`, on `jobs` threads. Only a few results wait at a time, which bounds memory."""
+    items = list(items)
+    if jobs <= 1 or len(items) <= 1:
+        yield from map(task, items)
+        return
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(jobs, initializer=setattr, initargs=(_worker, "cancelled", cancelled))
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(task, item))
+            if len(waiting) > 2 * jobs:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
