@@ -1,0 +1,42 @@
+"""The `importance` section of the config."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, field_validator
+
+from rfcli.settings import Settings
+
+Method = Literal["oob_permutation", "permutation", "mdi", "shap"]
+RowLimit = Annotated[int, Field(ge=10)] | Literal["auto", "all"]
+
+
+class ImportanceSettings(Settings):
+    # A column may be headed 2024, which YAML reads as a number.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    repeats: int = Field(10, ge=1, le=1000, description="Shuffles of each column.")
+    method: Method = Field("oob_permutation", description="The method ranked and plotted first.")
+    metric: str = Field(
+        "auto", description="What a shuffle is scored by; auto is brier or squared error."
+    )
+    rows: RowLimit = Field(
+        "auto", description="The most rows to measure on; auto is 10,000, more for a rare class."
+    )
+    groups: Literal["auto", "none"] | dict[str, list[str]] = Field(
+        "auto", description="Columns also shuffled together: auto, none or {name: [columns]}."
+    )
+    group_threshold: float = Field(
+        0.75, gt=0, le=1, description="The association that every pair in a found group reaches."
+    )
+    per_class: bool = Field(False, description="Also measure on the rows of each class.")
+    select: bool = Field(False, description="A confirmed, tentative or rejected verdict each.")
+    dependence: int = Field(
+        6, ge=0, le=100, description="How many top features get partial dependence and ICE curves."
+    )
+    shap: bool = Field(False, description="Exact SHAP values, for models made of trees.")
+    shap_rows: int = Field(200, ge=1, description="The most rows that get SHAP values.")
+
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _null_means_none(cls, groups: Any) -> Any:
+        return "none" if groups is None or groups is False else groups
