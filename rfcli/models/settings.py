@@ -1,0 +1,207 @@
+"""The `model` section of the config: which keys each kind takes, and their defaults."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from rfcli.settings import Settings
+
+Kind = Literal[
+    "forest", "bagging", "tree", "extra_trees", "isolation",
+    "boosting", "adaboost", "linear", "stacking", "sklearn",
+]  # fmt: skip
+
+MAX_TREES = 100_000
+MAX_STACKED = 20
+
+FOREST_KINDS = ("forest", "bagging", "tree", "extra_trees")
+"""The kinds that average independent trees, so that a tree cut short is a shallower one."""
+
+FEATURE_RULES = ("auto", "sqrt", "third", "log2", "log2+1", "all")
+FINISHING_KEYS = ("calibration", "threshold", "interval")
+"""The keys that act on a fitted model's scores and leave the model itself alone."""
+
+_SIZE = ("max_depth", "min_samples_split", "min_samples_leaf")
+_SUPERVISED = ("class_weight", *FINISHING_KEYS)
+_TREE = ("max_features", *_SIZE, "criterion")
+_BAGS = ("bootstrap", "sample_fraction")
+_STOPPING = ("early_stopping", "validation_fraction")
+
+KEYS: dict[str, tuple[str, ...]] = {
+    "forest": ("trees", *_TREE, *_BAGS, "voting", *_SUPERVISED),
+    "bagging": ("trees", *_SIZE, "criterion", *_BAGS, "voting", *_SUPERVISED),
+    "tree": (*_TREE, *_SUPERVISED),
+    "extra_trees": ("trees", *_TREE, *_BAGS, "voting", *_SUPERVISED),
+    "isolation": ("trees", "max_samples"),
+    "boosting": (
+        "trees", "max_features", *_SIZE, "learning_rate", "sample_fraction", *_STOPPING,
+        *_SUPERVISED,
+    ),
+    "adaboost": ("trees", *_TREE, "learning_rate", *_SUPERVISED),
+    "linear": ("penalty", *_SUPERVISED),
+    "stacking": ("models", "folds", "penalty", *_SUPERVISED),
+    "sklearn": ("trees", *_TREE, *_BAGS, *_SUPERVISED),
+}  # fmt: skip
+
+_UNBAGGED = {"max_features": "all", "bootstrap": False}
+_KIND_DEFAULTS: dict[str, dict[str, Any]] = {
+    "bagging": {"max_features": "all"},
+    "tree": {"trees": 1, **_UNBAGGED},
+    "extra_trees": {"bootstrap": False},
+    "isolation": {"bootstrap": False},
+    "boosting": {"trees": 500, "max_depth": 4, **_UNBAGGED},
+    "adaboost": {"max_depth": 1, "learning_rate": 1.0, **_UNBAGGED},
+    "linear": {"bootstrap": False},
+    "stacking": {"models": ("forest", "boosting", "linear"), "bootstrap": False},
+}
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=1, le=2**31 - 1)]
+Amount = Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0)]
+Share = Annotated[Amount, Field(lt=1)]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+class ModelSettings(Settings):
+    """The defaults below are the forest's. A kind's own are filled in when it is validated."""
+
+    name: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
+    kind: Kind = "forest"
+    trees: Annotated[Count, Field(le=MAX_TREES)] = 200
+    max_features: str | int | float = "auto"
+    max_depth: Count | None = None
+    min_samples_split: Annotated[Count, Field(ge=2)] = 2
+    min_samples_leaf: Count = 1
+    criterion: Literal["auto", "gini", "entropy", "squared_error"] = "auto"
+    bootstrap: bool = True
+    sample_fraction: Annotated[Amount, Field(le=1)] = 1.0
+    voting: Literal["soft", "hard"] = "soft"
+    max_samples: Annotated[Count, Field(ge=2)] = 256
+    learning_rate: Annotated[Amount, Field(le=10)] = 0.1
+    early_stopping: Count | None = 20
+    validation_fraction: Share = 0.1
+    models: tuple["ModelSettings", ...] = ()
+    folds: Annotated[Count, Field(ge=2, le=100)] = 5
+    penalty: Amount = 1.0
+    class_weight: str | dict[str, float] | None = None
+    calibration: Literal["platt", "isotonic"] | None = None
+    threshold: float | str | None = None
+    interval: Share | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind
+
+    @property
+    def finishes(self) -> bool:
+        """Whether anything is done to the model's scores after it is fitted."""
+        return any(getattr(self, key) is not None for key in FINISHING_KEYS)
+
+    def takes(self, key: str) -> bool:
+        return key in ("name", "kind") or key in KEYS[self.kind]
+
+    def chosen(self) -> dict[str, Any]:
+        """The kind, and the keys that differ from its defaults."""
+        defaults = ModelSettings(kind=self.kind).model_dump(mode="json")
+        values = self.model_dump(mode="json")
+        return {"kind": self.kind} | {k: v for k, v in values.items() if v != defaults[k]}
+
+    def updated(self, changes: Mapping[str, Any]) -> "ModelSettings":
+        """A validated copy. A new kind keeps only the chosen keys that it takes too."""
+        if changes.get("kind", self.kind) == self.kind:
+            return ModelSettings.model_validate({**self.model_dump(), **changes})
+        other = ModelSettings(kind=changes["kind"])
+        kept = {key: value for key, value in self.chosen().items() if other.takes(key)}
+        return ModelSettings.model_validate({**kept, **changes})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_kind_defaults(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"kind": given}
+        kind = given.get("kind", "forest") if isinstance(given, dict) else None
+        if not isinstance(kind, str) or kind not in KEYS:
+            return given
+        for key in given:
+            if key in cls.model_fields and key not in ("name", "kind", *KEYS[kind]):
+                raise ValueError(
+                    f"kind {kind} does not take {key}; its keys are {', '.join(KEYS[kind])}"
+                )
+        return _KIND_DEFAULTS.get(kind, {}) | {
+            key: None if key != "name" and isinstance(value, str) and value.lower() == "none"
+            else value
+            for key, value in given.items()
+        }  # fmt: skip
+
+    @field_validator("max_features", mode="before")
+    @classmethod
+    def check_max_features(cls, value: Any) -> Any:
+        if value is None:
+            return "all"
+        if _is_number(value) and (value >= 1 if isinstance(value, int) else 0 < value <= 1):
+            return value
+        if isinstance(value, str) and value in FEATURE_RULES:
+            return value
+        raise ValueError(
+            f"must be {', '.join(FEATURE_RULES)}, a whole number of features or a share up to 1.0"
+        )
+
+    @field_validator("class_weight", mode="before")
+    @classmethod
+    def _check_class_weight(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            if not all(_is_number(weight) and 0 < weight < 1e100 for weight in value.values()):
+                raise ValueError("each class's weight must be a number above 0")
+            return {str(label): weight for label, weight in value.items()} or None
+        if value not in (None, "balanced", "balanced_subsample"):
+            raise ValueError("must be none, balanced, balanced_subsample or {label: weight}")
+        return value
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _check_threshold(cls, value: Any) -> Any:
+        if value is None or (_is_number(value) and 0 < value < 1):
+            return value
+        if isinstance(value, str) and re.fullmatch(r"(balanced_)?accuracy|f1|f2|f0\.5", value):
+            return value
+        raise ValueError(
+            "must be a probability between 0 and 1, or the metric to choose one by: "
+            "accuracy, balanced_accuracy, f1, f2 or f0.5"
+        )
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.class_weight == "balanced_subsample" and not self.takes("bootstrap"):
+            raise ValueError(f"kind {self.kind} draws no bags to balance; use balanced")
+        if self.kind == "stacking" and not 1 <= len(self.models) <= MAX_STACKED:
+            raise ValueError(f"models must list from 1 to {MAX_STACKED} models to stack")
+        for member in self.models:
+            if member.kind in ("stacking", "isolation", "sklearn"):
+                raise ValueError(f"models: kind {member.kind} cannot be stacked")
+            if member.finishes:
+                raise ValueError(
+                    "models: set calibration, threshold and interval on the stack itself"
+                )
+        return self
+
+    @model_serializer(mode="wrap")
+    def _dump_own_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if self.takes(key)}
