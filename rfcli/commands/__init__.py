@@ -1,0 +1,1 @@
+"""A file per command: config in, run folder written, result returned."""

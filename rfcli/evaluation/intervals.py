@@ -1,0 +1,68 @@
+"""95% intervals for the sampling of rows, or of whole groups where rows come in groups.
+
+A metric's variance is the sum of its squared influences (the infinitesimal jackknife). That takes
+one pass and no random numbers, where a bootstrap would score the rows a thousand times.
+"""
+
+import math
+
+import numpy as np
+
+from rfcli.arrays import Floats, Ints
+from rfcli.metrics.estimate import Estimate, Z, t_quantile
+from rfcli.metrics.names import higher_is_better
+
+_UNKNOWN = (math.nan, math.nan)
+
+
+def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
+    """Bounds that stay inside the metric's range; NaN where the rows cannot give any."""
+    influence = estimate.influence()
+    by_unit = _by_unit(influence, group)
+    if len(by_unit) < 2 or not estimate.support or not math.isfinite(estimate.value):
+        return _UNKNOWN
+    margin = _margin(by_unit)
+    if name == "r2":
+        least, most = _around_loss(1 - estimate.value, margin)
+        return 1 - most, 1 - least
+    if not higher_is_better(name):
+        return _around_loss(estimate.value, margin)
+    return _around_share(estimate.value, margin, estimate.support * len(by_unit) / len(influence))
+
+
+def paired(a: Estimate, b: Estimate, group: Ints | None = None) -> tuple[float, float, float]:
+    """a - b with its bounds. Both scored the same rows, so their shared luck cancels."""
+    difference = a.value - b.value
+    margin = _margin(_by_unit(a.influence() - b.influence(), group))
+    return difference, difference - margin, difference + margin
+
+
+def _by_unit(influence: Floats, group: Ints | None) -> Floats:
+    if group is None:
+        return influence
+    return np.bincount(np.unique(group, return_inverse=True)[1], influence).astype(float)
+
+
+def _margin(by_unit: Floats) -> float:
+    units = len(by_unit)
+    if units < 2:
+        return math.nan
+    return t_quantile(units - 1) * math.sqrt((by_unit**2).sum() * units / (units - 1))
+
+
+def _around_loss(value: float, margin: float) -> tuple[float, float]:
+    """Symmetric in the logarithm, as a mean of losses is skewed and never negative."""
+    factor = math.exp(margin / value) if value > 0 else 1
+    return value / factor, value * factor
+
+
+def _around_share(value: float, margin: float, support: float) -> tuple[float, float]:
+    """Wilson's interval, for the number of coin flips that would give this margin.
+
+    A perfect score has no spread to measure, so there the number of rows stands in.
+    """
+    spread = value * (1 - value)
+    pull = margin**2 / spread if spread > 1e-12 else Z**2 / support
+    centre = (value + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * max(spread, 0) + pull**2 / 4) / (1 + pull)
+    return max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half))

@@ -1,0 +1,1 @@
+"""Scores of predictions, each with what it needs for an interval."""

@@ -1,0 +1,130 @@
+"""Every metric by name. Definitions and averages follow scikit-learn's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rfcli.arrays import Array, Floats
+from rfcli.metrics.estimate import Estimate, average, mean_of, ratio_of, undefined
+from rfcli.metrics.labels import Tally
+from rfcli.metrics.names import default_metrics, f_measure, higher_is_better
+from rfcli.metrics.ranking import Ranking
+
+__all__ = ["estimates", "higher_is_better", "score"]
+
+
+def score(
+    task: str,
+    y: Array,
+    scores: Floats,
+    *,
+    predicted: Array | None = None,
+    positive: int | None = None,
+    weight: Floats | None = None,
+    names: Iterable[str] | None = None,
+) -> dict[str, float]:
+    """Score (rows, outputs) of probabilities, values or anomaly scores. Undefined is NaN."""
+    found = estimates(
+        task, y, scores, predicted=predicted, positive=positive, weight=weight, names=names
+    )
+    return {name: estimate.value for name, estimate in found.items()}
+
+
+def estimates(
+    task: str,
+    y: Array,
+    scores: Floats,
+    *,
+    predicted: Array | None = None,
+    positive: int | None = None,
+    weight: Floats | None = None,
+    names: Iterable[str] | None = None,
+) -> dict[str, Estimate]:
+    """Like `score`, keeping what an interval needs."""
+    names = default_metrics(task) if names is None else names
+    weight = np.ones(len(y)) if weight is None else weight
+    if not weight.sum() > 0:
+        return {name: undefined(len(y)) for name in names}
+    if task == "regression":
+        return {name: _of_quantities(name, y, scores[:, 0], weight) for name in names}
+    if task == "anomaly":
+        scores, positive = np.column_stack([-scores[:, 0], scores[:, 0]]), 1
+    classes = _Classes(y.astype(np.intp, copy=False), scores, predicted, positive, weight)
+    return {name: classes.estimate(name) for name in names}
+
+
+def _of_quantities(name: str, y: Floats, predicted: Floats, weight: Floats) -> Estimate:
+    if name == "mae":
+        return mean_of(np.abs(y - predicted), weight)
+    squared = (y - predicted) ** 2
+    if name == "r2":
+        if y.min() == y.max():
+            return undefined(len(y))
+        unexplained = ratio_of(squared, (y - np.average(y, weights=weight)) ** 2, weight)
+        return unexplained.through(1 - unexplained.value, -1)
+    mse = mean_of(squared, weight)
+    root = mse.value**0.5
+    return {"mse": mse, "rmse": mse.through(root, 0.5 / root if root else 0)}[name]
+
+
+@dataclass(frozen=True)
+class _Classes:
+    """Probabilities against class codes. Metrics that share work, such as a sort, do it once."""
+
+    y: Array
+    scores: Floats
+    predicted: Array | None
+    positive: int | None
+    weight: Floats
+
+    def estimate(self, name: str) -> Estimate:
+        measure = f_measure(name)
+        if measure is None:
+            return getattr(self, name)()
+        if measure.average == "weighted":
+            return self._tally.weighted(measure.recall_share)
+        if measure.average == "macro" or self.positive is None:
+            return self._tally.macro(measure.recall_share)
+        return self._tally.of_class(measure.recall_share, self.positive)
+
+    def accuracy(self) -> Estimate:
+        return mean_of(self.y == self._tally.predicted, self.weight)
+
+    def balanced_accuracy(self) -> Estimate:
+        return self._tally.balanced_accuracy()
+
+    def roc_auc(self) -> Estimate:
+        return self._average([ranking.roc_auc() for ranking in self._rankings])
+
+    def pr_auc(self) -> Estimate:
+        return self._average([ranking.pr_auc() for ranking in self._rankings])
+
+    def brier(self) -> Estimate:
+        errors = self.scores.astype(float)
+        errors[np.arange(len(self.y)), self.y] -= 1
+        squared = np.einsum("rc,rc->r", errors, errors)
+        return mean_of(squared / 2 if errors.shape[1] == 2 else squared, self.weight)
+
+    def log_loss(self) -> Estimate:
+        tiny = np.finfo(float).eps
+        of_truth = self.scores[np.arange(len(self.y)), self.y]
+        return mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), self.weight)
+
+    @cached_property
+    def _tally(self) -> Tally:
+        predicted = self.scores.argmax(axis=1) if self.predicted is None else self.predicted
+        return Tally(self.y, predicted, self.weight, self.scores.shape[1])
+
+    @cached_property
+    def _rankings(self) -> list[Ranking]:
+        """One class against the rest: the positive one, or else each that occurs."""
+        present = np.flatnonzero(np.bincount(self.y, self.weight)).tolist()
+        if len(present) < 2:
+            return []
+        codes = present if self.positive is None else [self.positive]
+        return [Ranking.of(self.y == code, self.scores[:, code], self.weight) for code in codes]
+
+    def _average(self, parts: list[Estimate]) -> Estimate:
+        return average(parts) if parts else undefined(len(self.y))

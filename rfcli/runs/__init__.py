@@ -1,0 +1,1 @@
+"""Run folders: writing them safely, reading them and finding them again."""

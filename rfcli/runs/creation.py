@@ -1,0 +1,147 @@
+"""Starting a run folder, and marking how the run ended."""
+
+import itertools
+import os
+import platform
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import rfcli
+from rfcli.errors import InputError
+from rfcli.runs.folder import FORMAT, RECORD, RunFolder
+from rfcli.runs.replacement import STAGE, check_replaceable, own_files, replace_run, settle
+
+OUTPUTS = Path("outputs")
+_LIBRARIES = ("numpy", "pandas")
+
+
+@contextmanager
+def new_run(
+    command: str, name: str, out: Path | None = None, within: RunFolder | None = None
+) -> Iterator[RunFolder]:
+    """A dated folder, or `out`; with `within`, `out` is a subfolder of that run."""
+    info = {"format": FORMAT, "status": "running", "command": command, "name": name}
+    info |= {"versions": {}, "data_hash": None, "warnings": [], "facts": {}}
+    if within is not None and out is not None:
+        path, home = within.path / out, within.home / out
+    else:
+        path = home = out or _dated_folder(command, name)
+    if path.exists() and not path.is_dir():
+        raise InputError(f"--out {path} is a file. Name a new or empty folder, or an earlier run.")
+    path.mkdir(parents=True, exist_ok=True)
+    with _locked(path):
+        settle(path)
+        if any(path.iterdir()):
+            yield from _replacing(path, info)
+        else:
+            with _tracked(RunFolder(path, home, info)) as folder:
+                yield folder
+
+
+@contextmanager
+def reopened(folder: RunFolder) -> Iterator[RunFolder]:
+    """Go on writing to a run that stopped early."""
+    with _locked(folder.path):
+        folder.info["status"] = "running"
+        for outdated in ("files", "error"):
+            folder.info.pop(outdated, None)
+        with _tracked(folder):
+            yield folder
+
+
+def slug(name: str) -> str:
+    """A name cut down to what is safe in a path: `a/../b` gives `a-b`."""
+    return re.sub(r"[^\w]+", "-", name)[:40].strip("-") or "run"
+
+
+def _dated_folder(command: str, name: str) -> Path:
+    OUTPUTS.mkdir(exist_ok=True)
+    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{command}_{slug(name)}"
+    for attempt in itertools.count(1):
+        path = OUTPUTS / (stem if attempt == 1 else f"{stem}_{attempt}")
+        with suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
+    """Write beside the earlier run, which stays whole until the new one has succeeded."""
+    if not (path / RECORD).is_file():
+        raise InputError(
+            f"--out {path} holds files and is not a run. "
+            "Name a new or empty folder, or an earlier run."
+        )
+    earlier = RunFolder.open(path)
+    folder = RunFolder(path / STAGE, path, info)
+    folder.path.mkdir()
+    try:
+        with _tracked(folder):
+            yield folder
+            check_replaceable(earlier, folder)
+    except BaseException:
+        shutil.rmtree(folder.path, ignore_errors=True)
+        raise
+    replace_run(path)
+    folder.path = path
+
+
+@contextmanager
+def _tracked(folder: RunFolder) -> Iterator[RunFolder]:
+    """Only the last write says `done`, so no kill or full disk can leave a false one."""
+    started = time.perf_counter()
+    folder.save_info()
+    folder.log(f"{folder.command} started")
+    try:
+        yield folder
+        _close(folder, "done", started)
+    except BaseException as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        # On a full disk this fails too, and the status stays `running`.
+        with suppress(OSError):
+            if not interrupted:
+                folder.info["error"] = str(error) or type(error).__name__
+            _close(folder, "interrupted" if interrupted else "failed", started)
+        raise
+
+
+def _close(folder: RunFolder, status: str, started: float) -> None:
+    folder.log(f"{status} after {time.perf_counter() - started:.2f} s")
+    folder.info |= {"status": status, "versions": _versions(), "files": own_files(folder.path)}
+    folder.save_info()
+
+
+def _versions() -> dict[str, str]:
+    loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
+    found = {name: version for name, version in loaded.items() if version}
+    return {"rfcli": rfcli.__version__, "python": platform.python_version(), **found}
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """One writer per folder. The system lifts the lock when its process dies."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another rf is writing to {path}. Wait for it, or choose another --out."
+            ) from None
+        except OSError:
+            pass  # Some network file systems have no locks; the run is still worth doing.
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,41 @@
+"""Finding earlier runs."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from rfcli.errors import InputError
+from rfcli.runs.creation import OUTPUTS
+from rfcli.runs.folder import CONFIG, RECORD, RunFolder
+
+
+def list_runs(directory: Path = OUTPUTS) -> list[RunFolder]:
+    """The readable runs directly under a directory, newest first."""
+    runs = []
+    for record in directory.glob(f"*/{RECORD}"):
+        with suppress(InputError, OSError):
+            runs.append(RunFolder.open(record.parent))
+    return sorted(runs, key=_last_written, reverse=True)
+
+
+def latest(command: str) -> RunFolder | None:
+    """The newest run that a command can use; `resume` stands for `rf sweep --resume`."""
+    return next((run for run in list_runs() if _serves(run, command)), None)
+
+
+def _serves(run: RunFolder, command: str) -> bool:
+    if command == "resume":
+        return run.command == "sweep" and run.status != "done"
+    if run.status != "done" or run.command == "predict":
+        return False
+    if command == "predict":
+        return run.model_path is not None
+    if command == "report":
+        return True
+    learnable = run.facts.get("target") is not None or run.facts.get("task") == "anomaly"
+    return (run.path / CONFIG).is_file() and (learnable or command == "data")
+
+
+def _last_written(run: RunFolder) -> float:
+    """By the log, as copying a folder changes the times of its files."""
+    entries = run.logged()
+    return entries[-1][0].timestamp() if entries else (run.path / RECORD).stat().st_mtime

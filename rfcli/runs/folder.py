@@ -1,0 +1,141 @@
+"""One run's files."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from rfcli.errors import InputError
+from rfcli.files import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+RECORD = "run.json"
+CONFIG = "config.yaml"
+LOG = "run.log"
+MODEL = "model.npz"
+_MAX_RECORD_BYTES = 32 << 20
+_FIELDS = {"format": int, "status": str, "command": str, "facts": dict, "warnings": list}
+
+
+@dataclass
+class RunFolder:
+    path: Path
+    """Where the files are now."""
+    home: Path
+    """Where they stay. A run that replaces another is written to one side first."""
+    info: dict[str, Any]
+    """The content of run.json."""
+
+    @classmethod
+    def open(cls, path: Path) -> RunFolder:
+        return cls(path, path, _read_record(path / RECORD))
+
+    @property
+    def command(self) -> str:
+        return self.info["command"]
+
+    @property
+    def status(self) -> str:
+        return self.info["status"]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.info["facts"]
+
+    @property
+    def model_path(self) -> Path | None:
+        """The saved model: this run's own, or that of a report's `train` part."""
+        return next((self.path / n for n in (MODEL, f"train/{MODEL}") if self._owns(n)), None)
+
+    def has(self, name: str) -> bool:
+        return self._owns(f"{name}.csv")
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        return self.read_table(name) if self.has(name) else None
+
+    def read_table(self, name: str) -> pd.DataFrame:
+        from rfcli.data.writing import read_csv
+
+        return read_csv(self.path / f"{name}.csv")
+
+    def write_table(self, name: str, frame: pd.DataFrame) -> None:
+        from rfcli.data.writing import write_csv
+
+        write_csv(frame, self.path / f"{name}.csv")
+
+    def write_text(self, filename: str, text: str) -> None:
+        with replacing(self.path / filename) as scratch:
+            scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+    def save_info(self) -> None:
+        text = json.dumps(self.info, indent=2, ensure_ascii=False, default=_plain)
+        self.write_text(RECORD, text + "\n")
+
+    def log(self, text: str) -> None:
+        now = datetime.now().astimezone().isoformat(timespec="microseconds")
+        with (self.path / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
+            log.write(f"{now} {' '.join(text.splitlines())}\n")
+
+    def logged(self) -> list[tuple[datetime, str]]:
+        """The log's entries; none if it is missing or was edited beyond reading."""
+        try:
+            lines = (self.path / LOG).read_text(encoding="utf-8").splitlines()
+            entries = [line.split(" ", 1) for line in lines]
+            return [(datetime.fromisoformat(when), text) for when, text in entries]
+        except (OSError, ValueError):
+            return []
+
+    def parts(self) -> list[RunFolder]:
+        """The runs in direct subfolders, as `rf report` makes them."""
+        names = sorted(record.parent.name for record in self.path.glob(f"[!.]*/{RECORD}"))
+        owned = [name for name in names if self._owns(f"{name}/{RECORD}")]
+        return [RunFolder.open(self.path / name) for name in owned]
+
+    def _owns(self, filename: str) -> bool:
+        """A file that the user put beside a run's own is not one of its results."""
+        return filename in self.info.get("files", [filename]) and (self.path / filename).is_file()
+
+
+def _plain(value: Any) -> Any:
+    """NumPy numbers and arrays as JSON's."""
+    return value.tolist()
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"{path.parent} is not a run folder: it has no {RECORD}.")
+    try:
+        with path.open("rb") as file:
+            info = json.loads(file.read(_MAX_RECORD_BYTES))
+    except (ValueError, RecursionError):
+        info = None
+    if isinstance(info, dict) and isinstance(info.get("format"), int) and info["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {info['format']}, and this rf reads up to {FORMAT}. Upgrade rfcli."
+        )
+    if not _is_record(info):
+        raise InputError(f"{path} is damaged or was not written by rf. Use another run folder.")
+    return info
+
+
+def _is_record(info: Any) -> bool:
+    if not isinstance(info, dict):
+        return False
+    files = info.get("files", [])
+    return (
+        all(isinstance(info.get(key), kind) for key, kind in _FIELDS.items())
+        and isinstance(files, list)
+        and all(isinstance(name, str) and _stays_inside(name) for name in files)
+    )
+
+
+def _stays_inside(name: str) -> bool:
+    """Listed files get deleted when the run is replaced, so none may point out of the folder."""
+    path = PurePosixPath(name)
+    return not (path.is_absolute() or ".." in path.parts or set(name) & set("\\:\0") or not name)
