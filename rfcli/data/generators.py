@@ -1,0 +1,89 @@
+"""Generated data: a population, plus label noise and noise features."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import RandomState
+
+from rfcli.arrays import Floats, Ints
+from rfcli.data.limits import check_shape
+from rfcli.data.populations import POPULATIONS, Points
+from rfcli.data.sample import Sample, Task
+from rfcli.data.schema import Schema
+from rfcli.data.settings import DataSettings
+from rfcli.errors import InputError
+from rfcli.data.names import find_name
+from rfcli.randomness import stream
+
+TARGET = "y"
+_SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
+_TABLE_KEYS = ("sheet", "id", "weight", "group", "time", "categorical")
+
+
+def draw_sample(data: DataSettings, seed: int, rows: int) -> Sample:
+    """`rows` fresh rows. Every seed draws from the same population."""
+    return generate(data.model_copy(update={"seed": seed % 2**32, "rows": rows}))[1]
+
+
+def generate(data: DataSettings) -> tuple[Schema, Sample]:
+    for key in _TABLE_KEYS:
+        if getattr(data, key):
+            raise InputError(f"data.{key} applies to a table, and this data is generated.")
+    find_name(data.target or TARGET, [TARGET], "data.target")
+    check_shape("The generated data", data.rows, (data.features or 2) + data.noise_features)
+    x, y = _draw_points(data)
+    names = [f"x{number + 1}" for number in range(x.shape[1])]
+    names += [f"noise{number + 1}" for number in range(data.noise_features)]
+    x = np.column_stack([x, *(_noise_column(data, at) for at in range(data.noise_features))])
+    dropped = {find_name(name, names, "data.drop") for name in data.drop}
+    kept = [at for at, name in enumerate(names) if name not in dropped]
+    if not kept:
+        raise InputError("data.drop leaves no feature.")
+    schema = _describe_target(Schema.of_numbers([names[at] for at in kept]), data, y)
+    if schema.task == "anomaly":
+        y = (y == int(schema.classes[1])).astype(np.intp)
+    return schema, schema.sample(x[:, kept], y, row=np.arange(1, data.rows + 1))
+
+
+def _draw_points(data: DataSettings) -> Points:
+    name = data.generator or "rectangle"
+    population = POPULATIONS[name]
+    takes = population.__kwdefaults__ or {}
+    options = {key: value for key in _SHAPE_KEYS if (value := getattr(data, key)) is not None}
+    if extra := sorted(options.keys() - takes.keys()):
+        raise InputError(f"data.{extra[0]}: {name} does not take it. It takes {', '.join(takes)}.")
+    if "label_noise" in takes and data.label_noise is not None:
+        return population(data.rows, data.seed, label_noise=data.label_noise, **options)
+    x, y = population(data.rows, data.seed, **options)
+    if data.label_noise and y.dtype.kind == "f":
+        raise InputError(f"data.label_noise: {name} has no classes. Use data.noise.")
+    return x, _mislabel(y, data.label_noise, data.seed) if data.label_noise else y
+
+
+def _mislabel(y: Ints, share: float, seed: int) -> Ints:
+    random = stream(seed, "label noise")
+    classes = int(y.max()) + 1
+    other = (y + random.integers(1, classes, len(y))) % classes
+    return np.where(random.random(len(y)) < share, other, y)
+
+
+def _noise_column(data: DataSettings, position: int) -> Floats:
+    if data.seed == 42 and position < 2:
+        # The columns of the classic moons experiment. Every other draw needs fresh noise.
+        return RandomState(7 + position).normal(size=data.rows)
+    return stream(data.seed, "noise feature", position).normal(size=data.rows)
+
+
+def _describe_target(schema: Schema, data: DataSettings, y: Ints) -> Schema:
+    natural: Task = "regression" if y.dtype.kind == "f" else "classification"
+    count = 0 if natural == "regression" else max(int(y.max()) + 1, 2)
+    task = natural if data.task == "auto" else data.task
+    if task != natural and (task, count) != ("anomaly", 2):
+        raise InputError(f"data.task: this generator's task is {natural}, not {task}.")
+    classes = tuple(str(code) for code in range(count))
+    positive = None
+    if count == 2:
+        positive = classes.index(find_name(data.positive or "1", classes, "data.positive", "class"))
+    if task == "anomaly" and positive == 0:
+        classes, positive = classes[::-1], 1
+    return replace(schema, target=TARGET, task=task, classes=classes, positive=positive)

@@ -1,0 +1,62 @@
+"""Matching the names and labels that people type to those in a table."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from rfcli.errors import InputError
+
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+
+
+def level_key(text: str) -> str:
+    """What spellings of one level share. Programs rewrite true as TRUE, and 1 as 1.0."""
+    text = _GUARD.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
+    if text.lower() in ("true", "false", "yes", "no"):
+        return text.lower()
+    whole = _WHOLE_WITH_POINT.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", level_key(name)).casefold())
+
+
+def match_names(wanted: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    """Those wanted that are among `names`, forgiving case and spaces where one name fits."""
+    exact = set(names)
+    found = {name: name for name in wanted if name in exact}
+    absent = [name for name in wanted if name not in exact]
+    if not absent:
+        return found
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        if name not in found:
+            spellings.setdefault(_loose(name), []).append(name)
+    fits = {name: spellings.get(_loose(name), []) for name in absent}
+    return found | {name: fit[0] for name, fit in fits.items() if len(fit) == 1}
+
+
+def find_name(wanted: str, names: Sequence[str], key: str, noun: str = "column") -> str:
+    """The name that the setting `key` means, or an error that lists the near ones."""
+    if found := match_names([wanted], names):
+        return found[wanted]
+    close = set(get_close_matches(_loose(wanted), [_loose(name) for name in names], n=5))
+    near = [name for name in names if _loose(name) in close]
+    advice = f"Did you mean {listing(near)}?" if near else f"Choose from {listing(names, 30)}."
+    raise InputError(f"{key}: there is no {noun} {quoted(wanted)}. {advice}")
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(names: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,114 @@
+"""The `data` and `split` sections of the config."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from rfcli.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from rfcli.settings import Settings
+
+
+def _as_name(value: Any) -> Any:
+    """YAML reads a column called 2024, or the label true, as something other than text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return ()
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+Name = Annotated[str, BeforeValidator(_as_name)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+DateOrder = Literal["day_first", "month_first"]
+DecimalMark = Literal[".", ","]
+GeneratorName = Literal[
+    "rectangle",
+    "moons",
+    "clusters",
+    "circles",
+    "xor",
+    "friedman1",
+    "twonorm",
+    "threenorm",
+    "ringnorm",
+    "waveform",
+    "outliers",
+]
+
+
+class DataSettings(Settings):
+    path: Path | None = None
+    sheet: Name | None = None
+    test_path: Path | None = None
+    test_sheet: Name | None = None
+
+    encoding: str | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
+    decimal: DecimalMark | None = None
+    header: Annotated[int, Field(ge=1, le=1000)] | Literal["auto", "none"] = "auto"
+    dates: DateOrder | None = None
+
+    target: Name | None = None
+    task: Literal["auto", "classification", "regression", "anomaly"] = "auto"
+    positive: Name | None = None
+    id: Name | None = None
+    weight: Name | None = None
+    group: Name | None = None
+    time: Name | None = None
+    drop: Names = ()
+    keep: Names = ()
+    categorical: Names = ()
+    numeric: Names = ()
+
+    generator: GeneratorName | None = None
+    rows: int = Field(500, ge=4, le=MAX_ROWS)
+    seed: Seed = 42
+    noise: float | None = Field(None, ge=0, le=1e6)
+    noise_features: int = Field(0, ge=0, le=MAX_COLUMNS)
+    label_noise: float | None = Field(None, ge=0, le=1)
+    imbalance: float | None = Field(None, gt=0, lt=1)
+    features: int | None = Field(None, ge=1, le=MAX_COLUMNS)
+    informative: int | None = Field(None, ge=1)
+    redundant: int | None = Field(None, ge=0)
+    classes: int | None = Field(None, ge=2, le=MAX_CLASSES)
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _spell_out_separator(cls, value: Any) -> Any:
+        names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+        return names.get(value, value) if isinstance(value, str) else value
+
+    @field_validator("header", mode="before")
+    @classmethod
+    def _spell_out_header(cls, value: Any) -> Any:
+        return "none" if value is None or value is False else value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.path and self.generator:
+            raise ValueError("give either path or generator, not both")
+        if not self.path and (self.test_path or self.test_sheet):
+            raise ValueError("test_path and test_sheet need a table to train on: set path")
+        return self
+
+
+class SplitSettings(Settings):
+    test: int | float = 0.25
+    """A share below 1, or a row count."""
+    stratify: bool = True
+    shuffle: bool = True
+    seed: Seed = 42
+    folds: int | None = Field(None, ge=2, le=1000)
+
+    @field_validator("test")
+    @classmethod
+    def _share_or_count(cls, value: float) -> float:
+        if value < 0 or (value >= 1 and not isinstance(value, int)):
+            raise ValueError("must be a share from 0 to below 1, or a whole number of rows")
+        return value

@@ -1,0 +1,130 @@
+"""Hold-out splits and folds that respect classes, groups and time."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import RandomState
+
+from rfcli.arrays import Bools, Ints
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.randomness import stream
+
+Split = tuple[Ints, Ints]
+"""The positions of the training rows and of the test rows, each in ascending order."""
+
+
+def holdout(
+    sample: Sample, test: float, seed: int, stratify: bool = True, shuffle: bool = True
+) -> Split:
+    """Set aside `test` rows, a share or a count.
+
+    Without groups or time these are the rows that scikit-learn's `train_test_split` picks,
+    except that a stratified split leaves every class at least one training row.
+    """
+    rows = len(sample)
+    count = math.ceil(test * rows) if test < 1 else int(test)
+    if count >= rows:
+        raise InputError(
+            f"split.test: {test} leaves none of the {rows} rows to train on. Use a smaller value."
+        )
+    if count == 0:
+        return _sides(np.zeros(rows, dtype=bool))
+    if sample.time is not None:
+        return _split_in_time(sample, _time_cuts(sample, [rows - count])[0], np.inf)
+    unit_of_row, strata = _units(sample, stratify)
+    units = len(strata)
+    if units < 2:
+        raise InputError("data.group: all rows are in one group, so none can be held out.")
+    count = min(max(round(count * units / rows), 1), units - 1)
+    if not shuffle:
+        return _sides(unit_of_row >= units - count)
+    return _sides(_draw_test(strata, count, RandomState(seed % 2**32))[unit_of_row])
+
+
+def folds(sample: Sample, k: int, seed: int, stratify: bool = True) -> list[Split]:
+    """`k` folds. With time, each tests on one period and trains on all before it."""
+    unit_of_row, strata = _units(sample, stratify)
+    if len(strata) < k:
+        unit = "rows" if sample.group is None else "groups"
+        raise InputError(f"{k} folds need at least {k} {unit}; there are {len(strata)}.")
+    if sample.time is not None:
+        cuts = _time_cuts(sample, [len(sample) * (fold + 1) // (k + 1) for fold in range(k)])
+        return [_split_in_time(sample, *period) for period in pairwise([*cuts, np.inf])]
+    dealing_order = np.lexsort((stream(seed, "folds").random(len(strata)), strata))
+    fold_of_unit = np.argsort(dealing_order) % k
+    return [_sides(fold_of_unit[unit_of_row] == fold) for fold in range(k)]
+
+
+def _sides(is_test: Bools) -> Split:
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def _units(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
+    """What moves as one, a row or a group: each row's unit, and each unit's stratum."""
+    first_row = unit_of_row = np.arange(len(sample))
+    if sample.group is not None:
+        _, first_row, unit_of_row = np.unique(sample.group, return_index=True, return_inverse=True)
+    if not stratify or sample.task == "regression":
+        return unit_of_row, np.zeros(len(first_row), dtype=np.intp)
+    return unit_of_row, np.unique(sample.y[first_row], return_inverse=True)[1]
+
+
+def _draw_test(strata: Ints, count: int, random: RandomState) -> Bools:
+    is_test = np.zeros(len(strata), dtype=bool)
+    sizes = np.bincount(strata)
+    if len(sizes) == 1:
+        is_test[random.permutation(len(strata))[:count]] = True
+        return is_test
+    train_sizes = _apportion(sizes, len(strata) - count, random)
+    _apportion(sizes - train_sizes, count, random)  # keeps the stream in step with scikit-learn's
+    members = np.split(np.argsort(strata, kind="stable"), np.cumsum(sizes)[:-1])
+    for units, train_size in zip(members, train_sizes, strict=True):
+        is_test[units[random.permutation(len(units))[max(train_size, 1) :]]] = True
+    return is_test
+
+
+def _apportion(sizes: Ints, total: int, random: RandomState) -> Ints:
+    """Share `total` in proportion to `sizes` by largest remainder, with ties drawn by lot."""
+    exact = sizes / sizes.sum() * total
+    shares = np.floor(exact).astype(np.intp)
+    remainders = exact - shares
+    for remainder in np.unique(remainders)[::-1]:
+        left = total - shares.sum()
+        if left == 0:
+            break
+        tied = np.flatnonzero(remainders == remainder)
+        shares[random.choice(tied, size=min(len(tied), left), replace=False)] += 1
+    return shares
+
+
+def _time_cuts(sample: Sample, positions: list[int]) -> list[float]:
+    """The times at these positions in time order, moved on so that each has rows before it."""
+    assert sample.time is not None
+    moments = np.unique(sample.time)
+    if len(moments) <= len(positions):
+        raise InputError(
+            f"data.time: the split needs {len(positions) + 1} different times, "
+            f"and there are {len(moments)}."
+        )
+    wanted = np.searchsorted(moments, np.sort(sample.time)[positions])
+    cuts = [0]
+    for done, moment in enumerate(wanted):
+        cuts.append(min(max(moment, cuts[-1] + 1), len(moments) - len(wanted) + done))
+    return moments[cuts[1:]].tolist()
+
+
+def _split_in_time(sample: Sample, start: float, stop: float) -> Split:
+    """Test on the period from `start` to `stop`, less the groups that were seen before it."""
+    assert sample.time is not None
+    is_train = sample.time < start
+    is_test = ~is_train & (sample.time < stop)
+    if sample.group is not None:
+        is_test &= ~np.isin(sample.group, sample.group[is_train])
+    if not is_test.any():
+        raise InputError(
+            "Every group among the latest rows also has earlier rows, so no split can respect "
+            "both data.group and data.time. Set only one of them."
+        )
+    return np.flatnonzero(is_train), np.flatnonzero(is_test)
