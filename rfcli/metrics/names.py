@@ -14,7 +14,7 @@ _DEFAULTS = {
     "anomaly": ("roc_auc", "pr_auc"),
 }
 _HEADLINES = {"classification": "accuracy", "regression": "r2", "anomaly": "roc_auc"}
-_LOSSES = ("brier", "log_loss", "rmse", "mae", "mse")
+_LOSSES = ("brier", "log_loss", "rmse", "mae", "mse", "interval_width")
 _F_FAMILY = re.compile(r"(precision|recall|f(\d{1,3}(?:\.\d{1,3})?))(?:_(macro|weighted))?")
 
 

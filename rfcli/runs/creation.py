@@ -56,6 +56,14 @@ def reopened(folder: RunFolder) -> Iterator[RunFolder]:
             yield folder
 
 
+def open_run(path: Path) -> RunFolder:
+    """A run to read from, first completing any replacement that a kill cut short."""
+    if RunFolder.open(path).info.get("replaced"):
+        with _locked(path):
+            settle(path)
+    return RunFolder.open(path)
+
+
 def slug(name: str) -> str:
     """A name cut down to what is safe in a path: `a/../b` gives `a-b`."""
     return re.sub(r"[^\w]+", "-", name)[:40].strip("-") or "run"

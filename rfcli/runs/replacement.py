@@ -45,17 +45,13 @@ def replace_run(path: Path) -> None:
     shutil.rmtree(new.path)
 
 
-def finish_replacement(path: Path) -> None:
-    """Complete a replacement that had begun to move files when its process died."""
-    if (path / STAGE / RECORD).is_file() and RunFolder.open(path).info.get("replaced"):
-        replace_run(path)
-
-
 def settle(path: Path) -> None:
-    """Clear up after a killed process. The caller holds the folder's lock."""
-    if (path / RECORD).is_file():
-        finish_replacement(path)
-        shutil.rmtree(path / STAGE, ignore_errors=True)
+    """Complete or discard what a killed process left. The caller holds the folder's lock."""
+    if (path / RECORD).is_file() and (path / STAGE).is_dir():
+        if RunFolder.open(path).info.get("replaced"):
+            replace_run(path)
+        else:
+            shutil.rmtree(path / STAGE)
 
 
 def _remove(root: Path, file: Path) -> None:

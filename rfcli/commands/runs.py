@@ -1,0 +1,66 @@
+"""`rf runs`: each run's headline score, and the settings that set it apart."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rfcli.commands.result import Result, Table
+from rfcli.config.yaml_text import read_document
+from rfcli.errors import InputError
+from rfcli.runs.finding import list_runs
+from rfcli.runs.folder import CONFIG, RunFolder
+
+
+def run(directory: Path, last: int) -> Result:
+    found = list_runs(directory)
+    if not found:
+        return Result(lines=[f"No runs in {directory}. Make one with: rf train moons"])
+    shown = found[:last][::-1]
+    settings = [_settings(folder) for folder in shown]
+    rows = [
+        (folder.path.name, folder.status, *_headline(folder), _differences(own, settings))
+        for folder, own in zip(shown, settings, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=["run", "status", "metric", "score", "differs in"])
+    caption = "Settings are compared among runs of the same name."
+    if len(found) > last:
+        caption += f" For the {len(found) - last} older runs, raise --last."
+    return Result([Table(f"Runs in {directory}, newest last", frame, caption)])
+
+
+def _headline(folder: RunFolder) -> tuple[str, float]:
+    """A model's held-out score, or else the score that chose a sweep's best setting."""
+    try:
+        parts = [folder, *folder.parts()]
+    except InputError:
+        parts = [folder]
+    for fact, remark in (("headline", ""), ("best", ", best")):
+        for lead in (part.facts.get(fact) for part in parts):
+            if isinstance(lead, dict) and isinstance(lead.get("value"), int | float):
+                return f"{lead.get('split')} {lead.get('metric')}{remark}", lead["value"]
+    return "", float("nan")
+
+
+def _settings(folder: RunFolder) -> dict[str, str]:
+    try:
+        values = read_document(folder.path / CONFIG).values
+    except (InputError, OSError):
+        return {}
+    sections = ("name", "seed", "data", "split", "model", "metrics", folder.command)
+    return dict(_flatten({key: values[key] for key in sections if key in values}))
+
+
+def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, dict) and not prefix:
+            yield from _flatten(value, f"{key}.")
+        else:
+            yield prefix + key, "none" if value is None else str(value).replace("'", "")
+
+
+def _differences(own: dict[str, str], everyone: list[dict[str, str]]) -> str:
+    peers = [other for other in everyone if other.get("name") == own.get("name")]
+    differing = [key for key in own if any(peer.get(key, own[key]) != own[key] for peer in peers)]
+    return " ".join(f"{key.removeprefix('model.')}={own[key]}" for key in differing)

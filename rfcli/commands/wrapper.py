@@ -1,0 +1,143 @@
+"""What every command shares: its folder, its record and its figures."""
+
+import importlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rfcli.commands.job import Job
+from rfcli.commands.result import Result
+from rfcli.config.saving import config_text, input_paths
+from rfcli.config.sources import INPUT_ENTRY
+from rfcli.errors import InputError
+from rfcli.runs.creation import new_run, reopened
+from rfcli.runs.folder import CONFIG, RECORD, RunFolder
+
+_SHARED_FACTS = (
+    *("name", "source", "task", "target", "classes", "positive", "features"),
+    *("train_rows", "test_rows", "model", "kind", "trees"),
+)
+
+
+def execute(
+    command: str,
+    job: Job,
+    out: Path | None = None,
+    *,
+    within: RunFolder | None = None,
+    **options: Any,
+) -> Result:
+    """Run `rfcli.commands.<command>` in a new folder."""
+    if out is not None and within is None:
+        files = [value for value in options.values() if isinstance(value, Path)]
+        _protect_inputs(command, job, out, files)
+    with recording(command, job, out, within) as folder:
+        return _perform(command, job, folder, options)
+
+
+def resume_sweep(job: Job, **options: Any) -> Result:
+    """Finish the source run, in its own folder."""
+    run = job.source_run
+    if run is None or run.command != "sweep":
+        raise InputError("--resume needs the folder of a sweep that stopped early, or latest.")
+    if run.status == "done":
+        return Result(lines=[f"{run.path} is already finished."])
+    if run.info.get("data_hash") not in (None, job.dataset.hash):
+        raise InputError(
+            f"The data has changed since {run.path} was started, so its trials no longer apply. "
+            f"Start afresh with: rf sweep {run.path / CONFIG}"
+        )
+    with reopened(run) as folder, _noting(job, folder):
+        return _perform("sweep", job, folder, options | {"resume": True})
+
+
+@contextmanager
+def recording(
+    command: str, job: Job, out: Path | None, within: RunFolder | None = None
+) -> Iterator[RunFolder]:
+    """A new run folder that holds the job's config, facts and warnings."""
+    with new_run(command, job.config.name, out, within) as folder, _noting(job, folder):
+        folder.write_text(CONFIG, config_text(job.config, folder.home))
+        for key, path in input_paths(job.config):
+            folder.log(INPUT_ENTRY.format(key=key) + str(path.parent.resolve() / path.name))
+        yield folder
+
+
+@contextmanager
+def _noting(job: Job, folder: RunFolder) -> Iterator[None]:
+    job.folders.append(folder)
+    if job.has_dataset:
+        folder.info["data_hash"] = job.dataset.hash
+        folder.save_info()
+    try:
+        yield
+        _add_facts(job, folder)
+    finally:
+        job.folders.pop()
+        folder.info["warnings"] = list(job.warnings)
+
+
+def _perform(command: str, job: Job, folder: RunFolder, options: dict[str, Any]) -> Result:
+    started = time.perf_counter()
+    result: Result = importlib.import_module(f"rfcli.commands.{command}").run(
+        job, folder, **options
+    )
+    folder.log(f"computed in {time.perf_counter() - started:.2f} s")
+    if job.figures:
+        from rfcli.figures.drawing import draw_figures
+
+        _add_facts(job, folder)
+        settings, directory = job.config.figures, folder.path / "figures"
+        for text in draw_figures(folder.table, folder.facts, settings, directory, job.jobs):
+            job.warn(text)
+    result.folder = folder
+    return result
+
+
+def _add_facts(job: Job, folder: RunFolder) -> None:
+    """The facts that every run has, under any that the command set itself."""
+    if job.has_dataset:
+        shared = _facts_of(job)
+    else:
+        earlier = job.source_run.facts if job.source_run else {"name": job.config.name}
+        shared = {key: earlier[key] for key in _SHARED_FACTS if key in earlier}
+    for key, value in shared.items():
+        folder.facts.setdefault(key, value)
+    folder.facts["notes"] = list(job.notes)
+
+
+def _facts_of(job: Job) -> dict[str, Any]:
+    config, dataset = job.config, job.dataset
+    schema, train, model = dataset.schema, dataset.train, config.model
+    values = (
+        *(config.name, _data_name(job), train.task, schema.target, list(train.classes)),
+        None if train.positive is None or not train.classes else train.classes[train.positive],
+        *(len(schema.features), len(train), len(dataset.test or ())),
+        *(model.label, model.kind, model.trees),
+    )
+    return dict(zip(_SHARED_FACTS, values, strict=True))
+
+
+def _data_name(job: Job) -> str:
+    """The table's name with no folder, so that a run's record is the same on any machine."""
+    data = job.config.data
+    return Path(data.path).name if data.path else str(data.generator)
+
+
+def _protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None:
+    """Replacing a run deletes its files, so it must not be what this command reads from."""
+    if not (out / RECORD).is_file():
+        return
+    earlier, source = RunFolder.open(out), job.source_run
+    doomed = {(out / name).resolve() for name in earlier.info.get("files", [])}
+    read = [*files, *(path for _, path in input_paths(job.config))]
+    if source is not None and earlier.command != command:
+        read.append(source.path / RECORD)
+    for path in read:
+        if path.resolve() in doomed:
+            lost = path.parent if path.name == RECORD else path
+            raise InputError(
+                f"--out {out} would replace {lost}, which this command uses. Choose another folder."
+            )

@@ -1,0 +1,144 @@
+"""Laying `--set` and the flags over a config."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from rfcli.config.validation import dotted
+from rfcli.config.yaml_text import COLUMN_LISTS, MAX_DEPTH, Document, Key, parse_value
+from rfcli.errors import InputError
+from rfcli.models.settings import ModelSettings
+
+FLAG_KEYS = {
+    "target": "data.target",
+    "id": "data.id",
+    "sheet": "data.sheet",
+    "task": "data.task",
+    "seed": "seed",
+    "language": "figures.language",
+    "trees": "model.trees",
+    "max_depth": "model.max_depth",
+    "max_features": "model.max_features",
+    "sweep_repeats": "sweep.repeats",
+    "sample": "sweep.sample",
+    "importance_repeats": "importance.repeats",
+}
+_SWEEPABLE = ("trees", "max_depth", "max_features")
+_RIVALS: dict[Key, str] = {("data", "path"): "generator", ("data", "generator"): "path"}
+_VERBATIM = ("target", "id", "sheet")
+_LISTS = (
+    *("compare", "metrics", "model.models", "figures.formats", "figures.plane"),
+    *(f"data.{key}" for key in COLUMN_LISTS),
+)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What was typed on the command line, still as text."""
+
+    sets: Sequence[str] = ()
+    flags: Mapping[str, str] = field(default_factory=dict)
+    drop: Sequence[str] = ()
+    sweeping: bool = False
+    """Whether the model flags list values to try."""
+
+    def __bool__(self) -> bool:
+        return bool(self.sets or self.flags or self.drop)
+
+
+def apply(overrides: Overrides, document: Document) -> None:
+    """Later writes win, so the order here is the order of precedence."""
+    # A new kind sheds the config's other settings, so it goes before those typed with it.
+    for text in sorted(overrides.sets, key=lambda text: not text.startswith("model.kind=")):
+        _apply_set(text, document)
+    grid = {}
+    for flag, text in overrides.flags.items():
+        key, origin = tuple(FLAG_KEYS[flag].split(".")), _flag_name(flag)
+        if overrides.sweeping and flag in _SWEEPABLE:
+            grid[flag] = _parse_list(text, key, origin)
+        elif flag in _SWEEPABLE and "," in text:
+            raise InputError(
+                f"{origin} takes one value here. To try several: rf sweep {origin} {text}"
+            )
+        else:
+            _put(
+                document, key, text if flag in _VERBATIM else parse_value(text, key, origin), origin
+            )
+    if grid:
+        _put(document, ("sweep", "grid"), grid, " and ".join(map(_flag_name, grid)))
+    if overrides.drop:
+        _add_drops(overrides.drop, document)
+
+
+def _flag_name(flag: str) -> str:
+    return "--repeats" if flag.endswith("repeats") else f"--{flag.replace('_', '-')}"
+
+
+def _apply_set(text: str, document: Document) -> None:
+    path, equals, value = (part.strip() for part in text.partition("="))
+    key, origin = tuple(path.split(".")), f"--set {path}"
+    if not equals or not all(key) or len(key) > MAX_DEPTH:
+        raise InputError(f"--set {text}: write key.path=value, such as --set model.trees=50.")
+    is_list = path in _LISTS or (key[:2] == ("sweep", "grid") and len(key) > 2)
+    parse = _parse_list if is_list and "," in value else parse_value
+    _put(document, key, parse(value, key, origin), origin)
+
+
+def _parse_list(text: str, key: Key, origin: str) -> Any:
+    if text.startswith(("[", "{", "'", '"')):
+        return parse_value(text if text.startswith("[") else f"[{text}]", key, origin)
+    items = [item.strip() for item in text.replace("，", ",").split(",")]
+    return [parse_value(item, key, origin) for item in items if item]
+
+
+def _add_drops(lists: Sequence[str], document: Document) -> None:
+    data = document.values.get("data")
+    before = (data.get("drop") if isinstance(data, dict) else None) or []
+    names = [name.strip() for text in lists for name in text.split(",") if name.strip()]
+    before = before if isinstance(before, list) else [before]
+    _put(document, ("data", "drop"), before + [n for n in names if n not in before], "--drop")
+
+
+def _put(document: Document, key: Key, value: Any, origin: str) -> None:
+    _clear_way(document.values, key, value)
+    parent: Any = document.values
+    steps: list[str | int] = []
+    for position, name in enumerate(key):
+        step = _index(parent, key, position, origin) if isinstance(parent, list) else name
+        steps.append(step)
+        if position == len(key) - 1:
+            parent[step] = value
+            break
+        child = parent[step] if isinstance(parent, list) else parent.get(step)
+        if not isinstance(child, dict | list):
+            is_kind = isinstance(child, str) and (step == "model" or isinstance(step, int))
+            child = parent[step] = {"kind": child} if is_kind else {}
+            document.places[tuple(steps)] = origin
+        parent = child
+    stale = [place for place in document.places if list(place[: len(steps)]) == steps]
+    document.places |= dict.fromkeys([*stale, tuple(steps)], origin)
+
+
+def _index(items: list[Any], key: Key, position: int, origin: str) -> int:
+    indices = [str(index) for index in range(len(items))]
+    if key[position] not in indices:
+        name = dotted(key[:position])
+        raise InputError(
+            f"{origin}: {name} is a list of {len(items)}. Pick an item by its number from 0, "
+            f"as in {name}.0, or set all of {name}."
+        )
+    return int(key[position])
+
+
+def _clear_way(values: dict[str, Any], key: Key, value: Any) -> None:
+    """Drop the settings that only made sense with the value being replaced."""
+    rival = _RIVALS.get(key)
+    if rival and value is not None and isinstance(values.get("data"), dict):
+        values["data"].pop(rival, None)
+    if key == ("model", "kind") and "model" in values:
+        with suppress(ValidationError):  # The final check reports it, with its place.
+            model = ModelSettings.model_validate(values["model"])
+            values["model"] = model.updated({"kind": value}).chosen()

@@ -1,0 +1,92 @@
+"""The whole config, assembled from the sections that live beside the code they steer."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from rfcli.data.settings import DataSettings, SplitSettings
+from rfcli.evaluation.sweep_settings import SweepSettings
+from rfcli.explain.settings import ImportanceSettings
+from rfcli.figures.settings import FigureSettings
+from rfcli.metrics.names import is_metric
+from rfcli.models.settings import ModelSettings
+from rfcli.settings import Settings
+
+BASELINE = "baseline"
+MAX_COMPARED = 20
+
+
+class Config(Settings):
+    name: Annotated[str, Field(min_length=1, max_length=200)] = "run"
+    seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 42
+    data: DataSettings = Field(default_factory=DataSettings)
+    split: SplitSettings = Field(default_factory=SplitSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    compare: tuple[ModelSettings, ...] = Field(
+        default=None, validate_default=True, max_length=MAX_COMPARED
+    )  # type: ignore[assignment]
+    metrics: tuple[str, ...] = ()
+    sweep: SweepSettings = Field(default_factory=SweepSettings)
+    importance: ImportanceSettings = Field(default_factory=ImportanceSettings)
+    figures: FigureSettings = Field(default_factory=FigureSettings)
+
+    @property
+    def models(self) -> tuple[ModelSettings, ...]:
+        return (self.model, *self.compare)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_sections(cls, given: Any) -> Any:
+        """A heading with nothing under it is an empty section; anomaly and isolation go together."""
+        if not isinstance(given, dict):
+            return given
+        given = {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+        data, model = given.get("data", {}), given.get("model", {})
+        model = {"kind": model} if isinstance(model, str) else model
+        if isinstance(data, dict) and isinstance(model, dict):
+            if data.get("task") == "anomaly":
+                given["model"] = {"kind": "isolation"} | model
+            elif model.get("kind") == "isolation" and data.get("task", "auto") == "auto":
+                given["data"] = data | {"task": "anomaly"}
+        return given
+
+    @field_validator("compare", mode="before")
+    @classmethod
+    def _default_to_one_tree(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None:
+            kind = getattr(info.data.get("model"), "kind", None)
+            return [] if kind in ("tree", "isolation") else ["tree"]
+        return _as_list(given)
+
+    @field_validator("compare")
+    @classmethod
+    def _tell_apart(
+        cls, models: tuple[ModelSettings, ...], info: ValidationInfo
+    ) -> tuple[ModelSettings, ...]:
+        """Number the unnamed models of one kind: tree, tree_2."""
+        taken = [info.data["model"].label] if "model" in info.data else []
+        labelled = []
+        for model in models:
+            if model.name in taken:
+                raise ValueError(f"two models are named '{model.name}'; rename one")
+            names = (model.label if n == 1 else f"{model.label}_{n}" for n in range(1, 100))
+            label = next(name for name in names if name not in taken)
+            taken.append(label)
+            labelled.append(model if label == model.label else model.updated({"name": label}))
+        if BASELINE in taken:
+            raise ValueError(f"the name {BASELINE} is kept for the score of guessing; rename it")
+        return tuple(labelled)
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _check_metrics(cls, given: Any) -> Any:
+        for name in _as_list(given):
+            if not isinstance(name, str) or not is_metric(name):
+                raise ValueError(f"{name} is not a metric; try f2, f0.5, f1_macro or mse")
+        return _as_list(given)
+
+
+def _as_list(given: Any) -> Any:
+    if given == "none":
+        return []
+    return given if isinstance(given, list | tuple) else [given]
