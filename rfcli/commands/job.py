@@ -159,7 +159,9 @@ class Job:
             self.warn(f"The data has changed since {run.path} was made, so the model is refitted.")
         elif run.facts.get("refit"):
             self.note("The saved model has seen the test rows, so one is fitted without them.")
-        elif run.model_path is not None:
+        elif (
+            run.model_path is not None and settings.kind != "sklearn"
+        ):  # That is saved without bags.
             saved = load(run.model_path)
             if saved.settings == settings and saved.rows == len(self.dataset.train):
                 self.note("Using the run's saved model.")

@@ -37,7 +37,7 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _fill_sections(cls, given: Any) -> Any:
-        """A heading with nothing under it is an empty section; anomaly and isolation go together."""
+        """A bare heading is an empty section. The task anomaly and kind isolation go together."""
         if not isinstance(given, dict):
             return given
         given = {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}

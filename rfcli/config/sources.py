@@ -85,7 +85,7 @@ def _find(argument: str | None, command: str) -> _Found:
         if command == "resume" or (command == "report" and latest(command)):
             return _latest_run(command)
         return _config(presets()[DEFAULT_PRESET], f"preset {DEFAULT_PRESET}")
-    path = Path(argument).expanduser()
+    path = Path(argument)
     if path.name in (MODEL, RECORD) and (path.parent / RECORD).is_file():
         path = path.parent
     if (path / RECORD).is_file():
@@ -123,15 +123,19 @@ def _config(path: Path, text: str) -> _Found:
     data = document.values.get("data")
     for key in PATH_KEYS:
         if isinstance(data, dict) and isinstance(data.get(key), str):
-            data[key] = str(_locate(data[key], key, path.parent))
+            try:
+                data[key] = str(_locate(data[key], key, path.parent))
+            except (OSError, RuntimeError, ValueError):
+                place = document.places.get(("data", key), path)
+                raise InputError(f"{place}: data.{key} is not a path that can be opened.") from None
     return _Found(text, document)
 
 
 def _locate(written: str, key: str, folder: Path) -> Path:
     """Relative to the config, or else where the run beside it logged the file."""
     path = folder / Path(written.replace("\\", "/")).expanduser()
-    if ".." in path.parts and path.parent.is_dir():
-        path = path.parent.resolve() / path.name
+    resolved = path.parent.resolve() / path.name
+    path = resolved if ".." in path.parts else path
     if path.exists() or not (folder / RECORD).is_file():
         return path
     prefix = INPUT_ENTRY.format(key=key)

@@ -26,6 +26,8 @@ def validate(document: Document) -> Config:
         return Config.model_validate(document.values)
     except ValidationError as error:
         raise InputError(_describe(error, document)) from None
+    except UnicodeError:
+        raise InputError("A setting holds bytes that are not text. Type it again.") from None
 
 
 def known_keys(section: type[Settings] = Config, prefix: str = "") -> Iterator[str]:
@@ -50,7 +52,9 @@ def _describe(error: ValidationError, document: Document) -> str:
     shown = list(problems)[: 20 * _MAX_SHOWN]
     deepest = [k for k in shown if not any(k == o[: len(k)] and k != o for o in shown)]
     lines = [_line(key, problems[key], document) for key in deepest[:_MAX_SHOWN]]
-    return "\n".join(lines)
+    return "\n".join(
+        line if len(line) < 500 else f"{line[:300]} ... {line[-150:]}" for line in lines
+    )
 
 
 def _key_of(location: Key, values: Any) -> Key:

@@ -83,6 +83,8 @@ class _Reader:
             node = yaml.compose(content, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
             raise self._fault(error.problem_mark, _syntax_advice(error)) from None
+        except InputError:
+            raise
         except (yaml.YAMLError, ValueError, OverflowError):
             raise InputError(
                 f"{self.origin} has characters that YAML cannot hold. Save it as UTF-8 text."

@@ -4,7 +4,6 @@ import itertools
 import os
 import platform
 import re
-import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -94,10 +93,9 @@ def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
         with _tracked(folder):
             yield folder
             check_replaceable(earlier, folder)
-    except BaseException:
-        shutil.rmtree(folder.path, ignore_errors=True)
-        raise
-    replace_run(path)
+        replace_run(path)
+    finally:
+        settle(path)
     folder.path = path
 
 

@@ -1,0 +1,194 @@
+"""The command line as a whole: sources, statuses, repeatability and what reaches the screen."""
+
+import json
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rfcli.cli import terminal
+from rfcli.runs.folder import RunFolder
+from tests.running import rf, start_python, start_rf
+
+QUICK = ("--no-figures", "--trees", "15")
+
+
+def write_table(path="t.csv", rows=80, seed=0):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a": random.normal(size=rows), "b": random.choice(list("pqr"), rows)})
+    frame["y"] = np.where(frame["a"] + random.normal(size=rows) / 2 > 0, "yes", "no")
+    frame.to_csv(path, index=False)
+    return path
+
+
+def csv_files(folder):
+    found = {path.name: path.read_bytes() for path in folder.glob("*.csv")}
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("command", ["train", "sweep", "importance"])
+def test_one_seed_gives_the_same_bytes_with_1_2_and_5_jobs(command):
+    table = write_table(rows=400)
+    runs = [rf(command, table, "--target", "y", *QUICK, "--jobs", jobs) for jobs in (1, 2, 5)]
+    first, second, fifth = (csv_files(done.folder) for done in runs)
+    assert first == second == fifth
+
+
+@pytest.mark.parametrize("command", ["data", "train", "sweep", "importance"])
+def test_running_the_saved_config_again_changes_no_file_but_the_log(command):
+    options = ("--target", "y", "--seed", "3", "--set", "split.test=0.4", *QUICK)
+    first = rf(command, write_table(), *options).folder
+    again = rf(command, first / "config.yaml", "--no-figures").folder
+    differing = [f.name for f in first.iterdir() if f.read_bytes() != (again / f.name).read_bytes()]
+    assert differing == ["run.log"]
+
+
+def test_a_run_can_be_moved_alone_or_with_its_table():
+    Path("project").mkdir()
+    rf("train", write_table("project/t.csv"), "--target", "y", *QUICK, "--out", "project/run")
+    assert str(Path.cwd()) not in Path("project/run/config.yaml").read_text()
+    shutil.copytree("project/run", "far/away/run")
+    assert "saved model" in rf("train", "far/away/run", "--no-figures").out
+    Path("project").rename("renamed")
+    assert "saved model" in rf("train", "renamed/run", "--no-figures").out
+
+
+def test_a_runs_model_is_refitted_when_it_no_longer_applies_and_that_is_said():
+    run = rf("train", write_table(), "--target", "y", *QUICK).folder
+    assert "saved model" in rf("train", run, "--no-figures", "--language", "zh").out
+    overridden = rf("train", run, "--no-figures", "--seed", "1").out
+    assert "refitted" in overridden and "saved model" not in overridden
+    write_table(seed=1)
+    changed = rf("train", run, "--no-figures")
+    assert "data has changed" in changed.err and "saved model" not in changed.out
+
+
+def test_latest_is_the_newest_finished_run_that_the_command_can_use():
+    trained = rf("train", write_table(), "--target", "y", *QUICK).folder
+    swept = rf("sweep", "moons", *QUICK).folder
+    rf("data", "t.csv", "--no-figures")
+    assert rf("train", "t.csv", "--target", "absent").status == 2
+    assert rf("predict", "latest", "t.csv", "--no-figures").out.startswith(f"Source: run {trained}")
+    assert rf("train", "latest", "--no-figures").out.startswith(f"Source: run {swept}")
+
+
+def test_a_bare_command_names_its_preset_and_points_to_other_data():
+    assert rf("train", *QUICK).out.startswith("Source: preset rectangle\n")
+    assert "latest" not in rf("train", *QUICK).out
+    rf("train", "moons", *QUICK)
+    assert "on moons: rf train latest" in rf("train", *QUICK).out.splitlines()[0]
+
+
+def test_out_may_not_replace_what_the_command_reads():
+    rf("train", write_table(), "--target", "y", *QUICK, "--out", "run")
+    rf("data", "moons", "--no-figures", "--out", "rows")
+    for arguments in (
+        ("predict", "run", "t.csv", "--out", "run"),
+        ("importance", "run", "--out", "run"),
+        ("train", "rows/train.csv", "--target", "y", "--out", "rows"),
+    ):
+        assert "would replace" in rf(*arguments).err
+    assert Path("run/model.npz").exists() and Path("rows/train.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train missing.csv --target y", "missing.csv"),
+        ("train t.csv", "--target"),
+        ("train moons --trees many", "--trees"),
+        ("train moons --set metrics=mse", "not a metric for classification"),
+        ("train moons --out t.csv", "is a file"),
+        ("train moons --out t.csv/run", "Not a directory"),
+        ("train moons --tres 5", "--trees"),
+        ("train latest", "holds no finished run"),
+        ("predict moons t.csv", "no saved model"),
+        ("predict moons t.csv --set model.trees=5", "Retrain"),
+        ("sweep --resume", "no unfinished sweep"),
+        ("sweep moons --resume --trees 5", "Leave out"),
+    ],
+)
+def test_bad_input_exits_2_in_a_few_lines(arguments, message):
+    write_table()
+    done = rf(*arguments.split())
+    assert (done.status, message in done.err) == (2, True), done.err
+    assert len(done.err.splitlines()) <= 5
+
+
+def test_a_fault_of_ours_exits_1_and_marks_the_run(monkeypatch):
+    monkeypatch.setattr("rfcli.commands.train.run", lambda *_, **__: 1 / 0)
+    done = rf("train", "--out", "run")
+    assert (done.status, RunFolder.open(Path("run")).status) == (1, "failed")
+    assert "did not finish" in rf("importance", "run").err
+
+
+def test_ctrl_c_exits_130_and_marks_the_run():
+    endless = ("--set", "data.rows=20000", "--trees", "20000", "--no-figures")
+    process = start_rf("train", "moons", *endless, "--out", "run")
+    record = Path("run/run.json")
+    while not (record.exists() and json.loads(record.read_text())["data_hash"]):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate()[1] == "Interrupted.\n"
+    assert (process.returncode, RunFolder.open(record.parent).status) == (130, "interrupted")
+
+
+def test_a_reader_that_stops_listening_does_not_stop_the_run():
+    process = start_rf("train", *QUICK, "--out", "run")
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (0, "")
+    assert RunFolder.open(Path("run")).status == "done"
+
+
+def test_hostile_names_are_plain_text_on_the_screen():
+    labels = ["[/red]", "[bold]x", ":smile:", "\x1b]0;title\x07", "$a_$\u202e"]
+    frame = pd.DataFrame({"[link=a]\x1b[2J": np.arange(60) % 5 / 2, "[/y]": labels * 12})
+    frame.to_csv("t.csv", index=False)
+    options = ("t.csv", "--target", "[/y]", "--set", "name=[/b]\x1b", *QUICK)
+    screens = {command: rf(command, *options) for command in ("data", "train", "importance")}
+    screens |= {"runs": rf("runs"), "error": rf("train", "t.csv", "--target", "\x1b[31m")}
+    assert [done.status for done in screens.values()] == [0, 0, 0, 0, 2]
+    for done in screens.values():
+        assert not set(done.out + done.err) & set("\x1b\x07\u202e")
+    assert r"[link=a]\x1b[2J" in screens["importance"].out
+    assert all(label in screens["train"].out for label in labels[:3])
+
+
+def test_a_progress_bar_appears_only_for_long_work_on_a_terminal(monkeypatch, capsys):
+    def screen(patience, on_terminal):
+        monkeypatch.setattr(terminal, "PATIENCE", patience)
+        monkeypatch.setattr("sys.stderr.isatty", lambda: on_terminal)
+        monkeypatch.setenv("TERM", "xterm")
+        with terminal.progress("Fitting [/red]") as advance:
+            advance(1, 2)
+        return capsys.readouterr().err
+
+    assert "Fitting [/red]" in screen(-1, True)
+    assert screen(60, True) == screen(-1, False) == ""
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, rfcli.cli; rfcli.cli.run(['train', '--help']); print(*sys.modules)"
+    loaded = start_python("-c", script).communicate()[0].splitlines()[-1].split()
+    assert "typer" in loaded
+    assert not {"numpy", "pandas", "matplotlib", "pydantic", "rich", "yaml"} & set(loaded)
+
+
+def test_runs_lists_scores_and_only_the_settings_that_differ():
+    assert "No runs" in rf("runs").out
+    first = rf("train", "moons", *QUICK).folder
+    rf("train", "moons", *QUICK, "--max-depth", "2")
+    rf("sweep", "oob", *QUICK)
+    lines = [line for line in rf("runs").out.splitlines() if " done " in line]
+    score = RunFolder.open(first).facts["headline"]["value"]
+    assert lines[0].split() == [
+        *(first.name, "done", "test", "accuracy", f"{score:.3f}", "max_depth=none")
+    ]
+    assert lines[1].endswith(" max_depth=2")
+    assert "oob accuracy, best" in lines[2]
