@@ -1,3 +1,37 @@
 """Random forests in pure NumPy, and the experiment runner built on them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rfcli.errors import InputError
+    from rfcli.models.estimators import (
+        ExtraTreesClassifier,
+        ExtraTreesRegressor,
+        RandomForestClassifier,
+        RandomForestRegressor,
+    )
+    from rfcli.models.storage import load
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "InputError",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import an export on first use, so that `rf --help` need not load NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'rfcli' has no attribute {name!r}")
+    home = {"InputError": "errors", "load": "models.storage"}.get(name, "models.estimators")
+    return getattr(import_module(f"rfcli.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -83,7 +83,7 @@ def _is_number(value: Any) -> bool:
 class ModelSettings(Settings):
     """The defaults below are the forest's. A kind's own are filled in when it is validated."""
 
-    name: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
+    name: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
     kind: Kind = "forest"
     trees: Annotated[Count, Field(le=MAX_TREES)] = 200
     max_features: str | int | float = "auto"
@@ -191,6 +191,8 @@ class ModelSettings(Settings):
     def _check_together(self) -> Self:
         if self.class_weight == "balanced_subsample" and not self.takes("bootstrap"):
             raise ValueError(f"kind {self.kind} draws no bags to balance; use balanced")
+        if self.kind == "sklearn" and self.sample_fraction < 1 and not self.bootstrap:
+            raise ValueError("kind sklearn takes sample_fraction only with bootstrap: true")
         if self.kind == "stacking" and not 1 <= len(self.models) <= MAX_STACKED:
             raise ValueError(f"models must list from 1 to {MAX_STACKED} models to stack")
         for member in self.models:

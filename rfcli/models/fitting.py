@@ -1,0 +1,168 @@
+"""From settings and rows to a fitted model of any kind."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from rfcli.arrays import Array, Floats
+from rfcli.data.sample import Sample
+from rfcli.data.schema import Schema
+from rfcli.models.adaboost import fit_adaboost
+from rfcli.models.boosting import fit_boosting
+from rfcli.models.crosscheck import fit_sklearn
+from rfcli.models.finishing import cross_fitted, fit_finish
+from rfcli.models.forest import class_weights, fit_forest
+from rfcli.models.intervals import fit_widths
+from rfcli.models.isolation import fit_isolation
+from rfcli.models.linear import fit_linear
+from rfcli.models.model import FOLDS, Model, has_scores, out_of_bag_scores, out_of_fold_scores
+from rfcli.models.predictor import Predictor
+from rfcli.models.settings import FOREST_KINDS, ModelSettings
+from rfcli.models.stacking import fit_stack
+from rfcli.models.tasks import check_task
+from rfcli.parallel import Progress
+from rfcli.randomness import derive_seed
+
+_RECIPES = {"boosting": fit_boosting, "adaboost": fit_adaboost, "isolation": fit_isolation}
+
+
+def fit_model(
+    settings: ModelSettings,
+    sample: Sample,
+    *,
+    seed: int,
+    jobs: int,
+    progress: Progress | None = None,
+) -> Model:
+    """The model alone, without calibration, threshold or intervals."""
+    check_task(settings, sample)
+    if settings.kind in FOREST_KINDS:
+        return fit_forest(settings, sample, seed=seed, jobs=jobs, progress=progress)
+    if settings.kind == "sklearn":
+        return fit_sklearn(settings, sample, seed=seed, jobs=jobs)
+    sample = _class_weighted(settings, sample)
+    if settings.kind == "linear":
+        return fit_linear(sample, settings.penalty)
+    if settings.kind == "stacking":
+        fits = [
+            partial(fit_model, member, seed=derive_seed(seed, "member", index), jobs=jobs)
+            for index, member in enumerate(settings.models)
+        ]
+        return fit_stack(settings, sample, fits, seed=seed, jobs=jobs, progress=progress)
+    return _RECIPES[settings.kind](settings, sample, seed=seed, jobs=jobs, progress=progress)
+
+
+def _class_weighted(settings: ModelSettings, sample: Sample) -> Sample:
+    if settings.class_weight is None:
+        return sample
+    weight = class_weights(settings.class_weight, sample)[sample.y]
+    return replace(sample, weight=weight if sample.weight is None else weight * sample.weight)
+
+
+@dataclass
+class Training:
+    """A predictor, and what is known of it on the rows that trained it."""
+
+    predictor: Predictor
+    sample: Sample
+    seed: int
+    jobs: int
+    seconds: float = 0.0
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def raw_out_of_bag(self) -> Floats | None:
+        return out_of_bag_scores(self.predictor.model, self.sample, self.jobs)
+
+    @property
+    def out_of_bag(self) -> Floats | None:
+        """(rows, outputs) NaN where a row has no vote. No row's label shaped its own scores."""
+        return self._finished_out_of_bag[0]
+
+    @property
+    def out_of_bag_decisions(self) -> Array | None:
+        return self._finished_out_of_bag[1]
+
+    @cached_property
+    def _finished_out_of_bag(self) -> tuple[Floats, Array] | tuple[None, None]:
+        raw, settings = self.raw_out_of_bag, self.predictor.settings
+        if raw is None:
+            return None, None
+        if not _learns_finish(settings):
+            return raw, self.predictor.decide(raw)
+        weight = _class_weighted(settings, self.sample).weight
+        return cross_fitted(settings, self.sample, raw, weight, self.seed)
+
+
+def train(
+    settings: ModelSettings,
+    sample: Sample,
+    *,
+    seed: int,
+    jobs: int,
+    schema: Schema | None = None,
+    progress: Progress | None = None,
+    model: Model | None = None,
+) -> Training:
+    """Fit a model, unless one is given, and then its calibration, threshold and intervals."""
+    check_task(settings, sample)
+    started = time.perf_counter()
+    if model is None:
+        model = fit_model(settings, sample, seed=seed, jobs=jobs, progress=progress)
+    low, high = _training_range(sample)
+    threshold = settings.threshold if isinstance(settings.threshold, float) else None
+    predictor = Predictor(
+        settings, model, schema, sample.task, sample.positive, len(sample), low, high,
+        threshold=threshold,
+    )  # fmt: skip
+    training = Training(predictor, sample, seed, jobs)
+    if _learns_finish(settings) or settings.interval:
+        _finish(training)
+    training.seconds = time.perf_counter() - started
+    return training
+
+
+def _learns_finish(settings: ModelSettings) -> bool:
+    return settings.calibration is not None or isinstance(settings.threshold, str)
+
+
+def _training_range(sample: Sample) -> tuple[Floats, Floats]:
+    """NaN for a category or a blank column, which no value is then outside of."""
+    is_number = np.where(sample.levels == 0, 1, np.nan)
+    return np.fmin.reduce(sample.x) * is_number, np.fmax.reduce(sample.x) * is_number
+
+
+def _finish(training: Training) -> None:
+    predictor, settings = training.predictor, training.predictor.settings
+    scores, source = _held_out_scores(training)
+    known = has_scores(scores)
+    scores, sample = scores[known], training.sample.take(known)
+    source = f"{len(sample):,} {source} predictions"
+    if settings.interval:
+        seed = derive_seed(training.seed, "interval")
+        widths = fit_widths(settings.interval, sample, scores, seed=seed, jobs=training.jobs)
+        training.predictor = replace(predictor, widths=widths)
+        training.notes.append(f"{100 * settings.interval:g}% intervals were sized on {source}.")
+        return
+    weight = _class_weighted(settings, training.sample).weight
+    finish = fit_finish(settings, sample, scores, None if weight is None else weight[known])
+    training.predictor = replace(predictor, calibrator=finish[0], threshold=finish[1])
+    if settings.calibration:
+        training.notes.append(f"Calibration ({settings.calibration}) was fitted on {source}.")
+    if isinstance(settings.threshold, str):
+        training.notes.append(
+            f"The threshold {finish[1]:.3f} gave the best {settings.threshold} on {source}."
+        )
+
+
+def _held_out_scores(training: Training) -> tuple[Floats, str]:
+    """Scores for the training rows from models that did not see them, and their name."""
+    scores = training.raw_out_of_bag
+    if scores is not None and np.count_nonzero(has_scores(scores)) >= max(len(scores) / 4, 2):
+        return scores, "out-of-bag"
+    seed, jobs = training.seed, training.jobs
+    fit = partial(fit_model, training.predictor.settings, seed=seed, jobs=jobs)
+    source = "cross-validated" if training.sample.time is None else "forward-in-time"
+    return out_of_fold_scores(fit, training.sample, FOLDS, seed, jobs), source

@@ -1,0 +1,67 @@
+"""A linear model over the out-of-fold predictions of other models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rfcli.arrays import Floats
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.models.ensemble import Ensemble
+from rfcli.models.linear import Linear, fit_linear
+from rfcli.models.model import Fit, has_scores, out_of_fold_scores
+from rfcli.models.settings import MAX_STACKED, ModelSettings
+from rfcli.parallel import Progress
+
+
+@dataclass(frozen=True)
+class Stack:
+    members: tuple[Ensemble | Linear, ...]
+    head: Linear
+
+    def predict(self, x: Floats, jobs: int = 1) -> Floats:
+        return self.head.predict(self._inputs(x, jobs))
+
+    def validate(self, features: int) -> None:
+        if len(self.members) > MAX_STACKED:
+            raise InputError("its stack is too large")
+        for member in self.members:
+            member.validate(features)
+        self.head.validate(self._inputs(np.zeros((1, features)), 1).shape[1])
+
+    def _inputs(self, x: Floats, jobs: int) -> Floats:
+        return _side_by_side([member.predict(x, jobs) for member in self.members])
+
+
+def _side_by_side(scores: Sequence[Floats]) -> Floats:
+    """Of two classes' probabilities, the first says nothing that the second does not."""
+    return np.hstack([each[:, 1:] if each.shape[1] == 2 else each for each in scores])
+
+
+def input_names(settings: ModelSettings, classes: Sequence[str]) -> list[str]:
+    """What each input of the head is, in the order of `_side_by_side`."""
+    shown = classes[1:] if len(classes) == 2 else classes
+    endings = [f": {label}" for label in shown] or [""]
+    return [member.label + ending for member in settings.models for ending in endings]
+
+
+def fit_stack(
+    settings: ModelSettings,
+    sample: Sample,
+    fits: Sequence[Fit],
+    *,
+    seed: int,
+    jobs: int,
+    progress: Progress | None = None,
+) -> Stack:
+    members: list = []
+    held_out = []
+    for fit in fits:
+        held_out.append(out_of_fold_scores(fit, sample, settings.folds, seed, jobs))
+        members.append(fit(sample))
+        if progress:
+            progress(len(members), len(fits))
+    inputs = _side_by_side(held_out)
+    stacked = replace(sample, x=inputs, levels=np.zeros(inputs.shape[1], np.intp))
+    return Stack(tuple(members), fit_linear(stacked.take(has_scores(inputs)), settings.penalty))

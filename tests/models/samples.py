@@ -1,0 +1,60 @@
+"""Small generated samples, and a model of each kind that can be stored."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rfcli.data.schema import Column, Schema
+from rfcli.models.fitting import train
+from rfcli.models.settings import ModelSettings
+
+COLUMNS = (Column("a"), Column("b"), Column("colour", "category", ("red", "green", "blue", "grey")))
+
+
+def schema_for(task, classes=2):
+    if task != "classification":
+        return Schema(COLUMNS, "y", task)
+    return Schema(COLUMNS, "y", task, tuple("pqrs"[:classes]), 1 if classes == 2 else None)
+
+
+def mixed(task="classification", rows=200, classes=2, seed=0):
+    """Two numbers, one with blanks, and a category. All three matter."""
+    random = np.random.default_rng(seed)
+    x = np.column_stack([random.normal(size=(rows, 2)), random.integers(4, size=rows)])
+    y = x[:, 0] + x[:, 1] + (x[:, 2] % 2 - 0.5) + random.normal(0, 0.5, rows)
+    x[random.random(rows) < 0.1, 1] = np.nan
+    if task == "classification":
+        y = np.digitize(y, [0] if classes == 2 else np.linspace(-0.7, 0.7, classes - 1))
+    if task == "anomaly":
+        y = np.zeros(rows, int)
+    return schema_for(task, classes).sample(x, y)
+
+
+def fitted(sample, seed=1, **settings):
+    schema = schema_for(sample.task, len(sample.classes))
+    return train(ModelSettings(**settings), sample, seed=seed, jobs=1, schema=schema)
+
+
+def in_time(sample):
+    return replace(sample, time=np.arange(len(sample), dtype=float))
+
+
+_MEMBERS = [{"trees": 2, "max_depth": 3}, "linear"]
+STORABLE = {
+    "forest": ({"classes": 3}, {"trees": 4, "calibration": "isotonic", "voting": "hard"}),
+    "threshold": (
+        {},
+        {"trees": 4, "calibration": "platt", "threshold": "f1", "class_weight": "balanced"},
+    ),
+    "intervals": ({"task": "regression"}, {"kind": "extra_trees", "trees": 2, "interval": 0.8}),
+    "boosting": ({"classes": 3}, {"kind": "boosting", "trees": 3, "max_depth": 2}),
+    "adaboost": ({}, {"kind": "adaboost", "trees": 4}),
+    "isolation": ({"task": "anomaly"}, {"kind": "isolation", "trees": 3}),
+    "linear": ({"task": "regression"}, {"kind": "linear"}),
+    "stacking": ({}, {"kind": "stacking", "models": _MEMBERS, "folds": 2}),
+}
+
+
+def storable(name):
+    data, settings = STORABLE[name]
+    return fitted(mixed(rows=60, **data), **settings).predictor
