@@ -16,7 +16,7 @@ SWEPT_KEYS = [key for key in ModelSettings.model_fields if key != "name"]
 class VarianceSettings(Settings):
     training_sets: Annotated[Count, Field(ge=3, le=1000)] = 30
     trees: Annotated[Count, Field(ge=2, le=1000)] = 50
-    max_features: tuple[Any, ...] = Field((1, "sqrt", "all"), min_length=1, max_length=20)
+    max_features: tuple[Any, ...] = Field(default=(1, "sqrt", "all"), min_length=1, max_length=20)
     test_points: Annotated[Count, Field(ge=10, le=2000)] = 200
 
     @field_validator("max_features", mode="before")

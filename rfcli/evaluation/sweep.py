@@ -1,0 +1,154 @@
+"""A whole sweep: what it will run, and what its trials come to."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+import pandas as pd
+
+from rfcli.data.sample import Sample
+from rfcli.data.settings import SplitSettings
+from rfcli.evaluation.sweep_plan import (
+    SINGLE_TREE,
+    Point,
+    Trial,
+    as_text,
+    grids_of,
+    plan_points,
+    plan_trials,
+)
+from rfcli.evaluation.sweep_settings import SweepSettings
+from rfcli.evaluation.sweep_trials import STABILITY, Bench, Measure, has_out_of_bag
+from rfcli.metrics.names import check_metric, headline, higher_is_better
+from rfcli.models.settings import ModelSettings
+
+LEAST_COVERAGE = 0.8
+"""An out-of-bag score on fewer of the rows than this is not compared with the others."""
+
+_ALWAYS_SCORED = {
+    "classification": ("accuracy", "balanced_accuracy", "brier"),
+    "regression": ("r2", "rmse", "mae"),
+    "anomaly": ("roc_auc", "pr_auc"),
+}
+
+
+@dataclass(frozen=True)
+class Average:
+    mean: float
+    spread: float | None
+    """The standard deviation over repeats, where there are several."""
+    repeats: int
+
+
+class Sweep:
+    def __init__(
+        self,
+        settings: SweepSettings,
+        models: Sequence[ModelSettings],
+        train: Sample,
+        test: Sample | None,
+        split: SplitSettings,
+        seed: int,
+    ) -> None:
+        self.main, self.repeats = models[0], settings.repeats
+        self.grids = [list(grid) for grid in grids_of(settings, self.main)]
+        self.points = plan_points(settings, models, seed)
+        self.bench = Bench(train, test, split, self._metrics(settings.metric, train))
+        self.metric = self.bench.metrics[0]
+        cross_validated = {m.label for m in models if self._needs_folds(m.label)}
+        self.judged_on = "cv" if self.main.label in cross_validated else "oob"
+        self.trials = plan_trials(self.points, settings.repeats, seed, cross_validated)
+        self._measured: dict[tuple[str, str], dict[int, list[Measure]]] = defaultdict(dict)
+
+    def record(self, trial: Trial, measures: Iterable[Measure]) -> None:
+        keys = [(trial.model, as_text(stage)) for stage in trial.stages]
+        for measure in measures:
+            self._measured[keys[measure.stage]].setdefault(trial.repeat, []).append(measure)
+
+    def values(self, point: Point, keys: Iterable[str] | None = None) -> dict[str, Any]:
+        """A point's swept keys as table cells: those of its own grid, unless `keys` are given."""
+        own = point.settings.model_dump(mode="json")
+        keys = self.grids[point.grid - 1] if keys is None else keys
+        return {key: _cell(point.settings, key, own[key]) for key in keys if key in own}
+
+    def table(self) -> pd.DataFrame:
+        """In the order of the grids, whatever the order in which the trials ended."""
+        keys = list(dict.fromkeys(key for grid in self.grids for key in grid))
+        rows = []
+        for point in self.shown():
+            cells = self.values(point, keys)
+            start = (point.model, point.grid, *(cells.get(key) for key in keys))
+            rows += [(*start, *rest) for rest in self._rows(point)]
+        columns = ["model", "grid", *keys, "repeat", "split", "metric", "value"]
+        # As objects, so that max_features 1 (a count) and 1.0 (a share) stay apart.
+        frame = pd.DataFrame(rows, columns=columns, dtype=object)
+        return frame.astype({"grid": int, "repeat": int, "value": float})
+
+    def single_tree(self) -> pd.DataFrame:
+        rows = [row for p in self.points if p.grid == SINGLE_TREE for row in self._rows(p)]
+        return pd.DataFrame(rows, columns=["repeat", "split", "metric", "value"])
+
+    def shown(self) -> list[Point]:
+        return [point for point in self.points if point.grid != SINGLE_TREE]
+
+    def average(self, point: Point, split: str, metric: str | None = None) -> Average | None:
+        wanted = (split, metric or self.metric)
+        found = [row[3] for row in self._rows(point) if row[1:3] == wanted]
+        if not found:
+            return None
+        return Average(fmean(found), stdev(found) if len(found) > 1 else None, len(found))
+
+    def ranked(self, points: Iterable[Point]) -> list[Point]:
+        """Best first, and equals in their own order. Test rows have no say in it."""
+        sign = 1 if higher_is_better(self.metric) else -1
+
+        def merit(point: Point) -> tuple[float, ...]:
+            found = self.average(point, self.judged_on)
+            coverage = self.average(point, self.judged_on, "coverage")
+            comparable = coverage is None or coverage.mean >= LEAST_COVERAGE
+            return (comparable, found.repeats, sign * found.mean) if found else ()
+
+        return sorted(points, key=merit, reverse=True)
+
+    def best(self) -> Point | None:
+        """The main model's best setting, if any has a score to be judged by."""
+        first = self.ranked(p for p in self.shown() if p.model == self.main.label)[0]
+        return first if self.average(first, self.judged_on) else None
+
+    def _rows(self, point: Point) -> list[tuple[int, str, str, float]]:
+        by_repeat = self._measured[point.model, as_text(point.settings)]
+        return [(repeat, *each[1:]) for repeat in sorted(by_repeat) for each in by_repeat[repeat]]
+
+    def _metrics(self, asked: str, train: Sample) -> tuple[str, ...]:
+        if train.task == "anomaly" and not train.y.any():
+            return (STABILITY,)
+        if asked == "auto":
+            # Class weights trade plain accuracy away on purpose.
+            own = [p.settings for p in self.points if p.model == self.main.label]
+            weighted = train.task == "classification" and any(s.class_weight for s in own)
+            asked = "balanced_accuracy" if weighted else headline(train.task)
+        check_metric(asked, train.task, "sweep.metric")
+        return tuple(dict.fromkeys((asked, *_ALWAYS_SCORED[train.task])))
+
+    def _needs_folds(self, label: str) -> bool:
+        """A compared model is never chosen from, so test rows are evidence enough for it."""
+        bench = self.bench
+        if bench.split.folds:
+            return True
+        own = [point.settings for point in self.points if point.model == label]
+        if all(has_out_of_bag(settings, bench.train) for settings in own):
+            return False
+        return label == self.main.label or bench.test is None
+
+
+def _cell(settings: ModelSettings, key: str, value: Any) -> Any:
+    if key == "models":
+        return json.dumps([member.chosen() for member in settings.models], ensure_ascii=False)
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "none" if value is None else value

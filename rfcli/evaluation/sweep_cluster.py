@@ -1,0 +1,91 @@
+"""Running a sweep's trials on a Dask cluster."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rfcli import __version__
+from rfcli.errors import InputError
+from rfcli.evaluation.sweep_plan import Trial
+from rfcli.evaluation.sweep_trials import Bench, Outcome, attempt
+
+PATIENCE = 30
+"""Seconds to wait for a first worker."""
+
+
+def run_on_cluster(
+    trials: Sequence[Trial], bench: Bench, address: str
+) -> Iterator[tuple[Trial, Outcome]]:
+    """Yield trials as they end. Those of a lost worker are run again by the others."""
+    distributed = _import_dask()
+    with _connect(distributed, address) as client:
+        _check_workers(client, address)
+        # As a task's result, and not scattered, the data outlives any worker that holds it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(_Parcel(bench), pure=False)
+        futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
+        for future in distributed.as_completed(futures):
+            try:
+                yield futures[future], future.result()
+            except distributed.KilledWorker:
+                yield futures[future], "it ended each worker that took it; are they out of memory?"
+            except (OSError, distributed.CancelledError) as error:
+                raise InputError(
+                    f"--cluster: lost the scheduler at {address}. Go on with --resume."
+                ) from error
+
+
+class _Parcel:
+    """Dask takes apart and rebuilds arguments that are dataclasses, but leaves a callable whole."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+
+    def __call__(self) -> Bench:
+        return self.bench
+
+
+class _Errand:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+
+    def __call__(self, bench: Bench) -> Outcome:
+        return attempt(self.trial, bench, jobs=1)
+
+
+def _import_dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--cluster needs Dask: pip install 'rfcli[cluster]'") from None
+    return distributed
+
+
+def _connect(distributed: Any, address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--cluster: no Dask scheduler answers at {address}. "
+            "Give the address that `dask scheduler` prints, such as tcp://host:8786."
+        ) from error
+
+
+def _check_workers(client: Any, address: str) -> None:
+    """Another version of rfcli might grow other trees, and so give another sweep."""
+
+    def installed() -> str:  # nested, so that it travels by value to a worker without rfcli
+        try:
+            import rfcli
+        except ImportError:
+            return "no rfcli"
+        return f"rfcli {rfcli.__version__}"
+
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise InputError(f"--cluster: no workers. Start some: dask worker {address}") from None
+    for worker, found in client.run(installed, on_error="ignore").items():
+        if found != f"rfcli {__version__}":
+            raise InputError(f"--cluster: {worker} has {found}. Install rfcli {__version__} there.")
