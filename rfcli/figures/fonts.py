@@ -1,0 +1,143 @@
+"""Choosing fonts, and fitting users' text to what they can draw."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font, LoadFlags
+
+BASE_FAMILY = "DejaVu Sans"  # ships with matplotlib, so it is the same on every machine
+CHINESE_SAMPLE = "树随机样"
+CHINESE_FAMILIES = (  # patterns, best first
+    "Noto Sans (CJK )?SC|Source Han Sans (SC|CN)",
+    "PingFang|Microsoft YaHei|Hiragino Sans GB|DengXian",
+    "Noto Sans CJK|Source Han Sans|WenQuanYi|Hei",
+    "CJK|Source Han|Song|SimSun|Kai|Ming|Arial Unicode|Droid Sans Fallback",
+)
+NO_GLYPHS = (
+    "No installed font has some of the characters in the figures, so labels are in English and "
+    "those characters are shown as code points, such as U+5E74. For Chinese, install Noto Sans "
+    "CJK (Debian and Ubuntu: apt install fonts-noto-cjk); for any script, set figures.font to a "
+    "font's name or file."
+)
+
+
+class Fonts:
+    """The user's font, the base font and a Chinese one: each character comes from the first."""
+
+    def __init__(self, wanted: str | None) -> None:
+        self.warnings: set[str] = set()
+        own = _own_family(wanted) if wanted else None
+        if wanted and not own:
+            self.warnings.add(
+                f"figures.font: {wanted!r} is neither an installed font nor a font file; "
+                f"the figures use {BASE_FAMILY}."
+            )
+        self.families = tuple(name for name in (own, BASE_FAMILY, chinese_family()) if name)
+
+    def can_draw(self, text: str) -> bool:
+        """Whether every character has a glyph. If not, the user is told how to get a font."""
+        drawable = all(_advance(self.families, character) is not None for character in text)
+        if not drawable:
+            self.warnings.add(NO_GLYPHS)
+        return drawable
+
+    def width(self, text: str, points: float) -> float:
+        """In inches."""
+        return sum(_advance(self.families, character) or 0 for character in text) * points / 72
+
+    def fit(self, value: object, inches: float, points: float = 9) -> str:
+        """One drawable line no wider than `inches`. The middle goes, as names differ at the ends."""
+        text = " ".join(str(value).split())
+        pieces = [c if self.can_draw(c) else f"U+{ord(c):04X} " for c in text if c.isprintable()]
+        if self.width("".join(pieces), points) <= inches:
+            return "".join(pieces).strip()
+        room = inches - self.width("…", points)
+        head = "".join(self._take(pieces, 0.6 * room, points))
+        tail = self._take(pieces[::-1], room - self.width(head, points), points)
+        return f"{head}…{''.join(tail[::-1])}".strip()
+
+    def fit_all(self, values: Iterable[object], inches: float, points: float = 9) -> list[str]:
+        """`fit` for each value, numbering those that shortening has made alike."""
+        values = [str(value) for value in values]
+        fitted = {value: self.fit(value, inches, points) for value in values}
+        seen: Counter[str] = Counter()
+        for value, text in fitted.items():
+            seen[text] += 1
+            fitted[value] = text if seen[text] == 1 else f"{text} ({seen[text]})"
+        return [fitted[value] for value in values]
+
+    def wrap(self, value: object, inches: float, points: float) -> list[str]:
+        """One line if it fits, else two, broken at the space that makes them most even."""
+        words = str(value).split()
+        if len(words) < 2 or self.width(" ".join(words), points) <= inches:
+            return [self.fit(value, inches, points)]
+        pairs = [(" ".join(words[:at]), " ".join(words[at:])) for at in range(1, len(words))[:40]]
+        best = min(pairs, key=lambda pair: max(self.width(line, points) for line in pair))
+        return [self.fit(line, inches, points) for line in best]
+
+    def _take(self, pieces: list[str], inches: float, points: float) -> list[str]:
+        for count, piece in enumerate(pieces):
+            inches -= self.width(piece, points)
+            if inches < 0:
+                return pieces[:count]
+        return pieces
+
+
+@cache
+def chinese_family() -> str | None:
+    if family := _listed_chinese_family():
+        return family
+    _list_new_fonts()
+    return _listed_chinese_family()
+
+
+def _listed_chinese_family() -> str | None:
+    names = sorted(_listed_families())
+    likely = (name for pattern in CHINESE_FAMILIES for name in names if re.search(pattern, name))
+    return next(
+        (name for name in likely if all(_advance((name,), c) for c in CHINESE_SAMPLE)), None
+    )
+
+
+def _listed_families() -> set[str]:
+    return {font.name for font in font_manager.fontManager.ttflist if Path(font.fname).exists()}
+
+
+@cache
+def _list_new_fonts() -> None:
+    """matplotlib's list is cached on disk, and misses every font installed since."""
+    known = {font.fname for font in font_manager.fontManager.ttflist}
+    for file in sorted(set(font_manager.findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError, ValueError):  # bitmap and damaged fonts
+            font_manager.fontManager.addfont(file)
+
+
+@cache
+def _own_family(wanted: str) -> str | None:
+    with suppress(OSError, RuntimeError, ValueError):  # not a font file, so try it as a name
+        font_manager.fontManager.addfont(wanted)
+        return FT2Font(wanted).family_name
+    _list_new_fonts()
+    return next((name for name in _listed_families() if name.lower() == wanted.lower()), None)
+
+
+@cache
+def _face(family: str) -> FT2Font:
+    face = FT2Font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+    face.set_size(72, 72)
+    return face
+
+
+@cache
+def _advance(families: tuple[str, ...], character: str) -> float | None:
+    """The character's width in ems, or None if no family has it."""
+    for face in map(_face, families):
+        if face.get_char_index(ord(character)):
+            glyph = face.load_char(ord(character), LoadFlags.NO_HINTING)
+            return glyph.linearHoriAdvance / 65536 / 72
+    return None

@@ -1,0 +1,103 @@
+"""How well classes are told apart: the confusion matrix, ROC, precision-recall and reliability."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from rfcli.figures import marks, theme
+from rfcli.figures.plot import Plot
+from rfcli.figures.sheet import Sheet
+from rfcli.figures.tables import BASELINE, held_out_scores, numbers, where
+
+MAX_CLASSES = 40
+MAX_WRITTEN_CELLS = 150
+
+
+def confusion_matrix(sheet: Sheet, plot: Plot) -> None:
+    table = plot.tables["confusion_matrix"]
+    counts = table.iloc[:, 1:].to_numpy(dtype=float)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    kept = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MAX_CLASSES])
+    counts, shares = counts[np.ix_(kept, kept)], shares[np.ix_(kept, kept)]
+    names = list(table.iloc[kept, 0])
+    side = min(1.3 + 0.42 * len(kept), 5.6)
+    axes = sheet.panel(side, side)
+    mesh = marks.heat_map(sheet, axes, shares, names, names, vmin=0, vmax=1)
+    texts = _cell_counts(counts)
+    widest = max((sheet.fonts.width(text, 1) for text in texts.values()), default=1)
+    marks.write_cells(axes, mesh, texts, min(10, 0.85 * side / len(kept) / max(widest, 1 / 60)))
+    axes.set(xlabel=sheet.words("label.predicted_class"), ylabel=sheet.words("label.actual_class"))
+    marks.say_top(sheet, axes, len(kept), len(table))
+    sheet.colour_bar(mesh, sheet.words("label.share_of_class"))
+
+
+def roc(sheet: Sheet, plot: Plot) -> None:
+    axes = _curves(sheet, plot, "roc")
+    sheet.key(marks.reference(axes, [0, 1], [0, 1]), sheet.term("model", BASELINE))
+    axes.set(xlabel=sheet.words("label.false_rate"), ylabel=sheet.words("label.true_rate"))
+
+
+def precision_recall(sheet: Sheet, plot: Plot) -> None:
+    axes = _curves(sheet, plot, "pr")
+    chance = _area(plot, BASELINE, "pr")
+    if np.isfinite(chance):
+        sheet.key(marks.reference(axes, [0, 1], [chance] * 2), sheet.term("model", BASELINE))
+    axes.set(xlabel=sheet.term("metric", "recall"), ylabel=sheet.term("metric", "precision"))
+
+
+def reliability(sheet: Sheet, plot: Plot) -> None:
+    table = plot.tables["reliability"]
+    axes = _unit_square(sheet)
+    for index, ((model, stage), bins) in enumerate(table.groupby(["model", "stage"], sort=False)):
+        label = sheet.term("model", model)
+        if where(table, model=model)["stage"].nunique() > 1:
+            label = sheet.words(f"label.{stage}", model=label)
+        x, y = numbers(bins["predicted"]), numbers(bins["observed"])
+        sheet.key(axes.plot(x, y, marker=theme.marker(index), **theme.line(index))[0], label)
+    sheet.key(marks.reference(axes, [0, 1], [0, 1]), sheet.words("label.perfect"))
+    axes.set(xlabel=sheet.words("label.probability"), ylabel=sheet.words("label.observed"))
+
+
+def _cell_counts(counts: np.ndarray) -> dict[tuple[int, int], str]:
+    """Every cell of a small matrix; of a large one, the fullest."""
+    cells = np.argsort(-counts, axis=None, kind="stable")[:MAX_WRITTEN_CELLS]
+    places = zip(*np.unravel_index(cells, counts.shape), strict=True)
+    return {(r, c): f"{counts[r, c]:.0f}" for r, c in places if counts[r, c] or len(counts) <= 6}
+
+
+def _curves(sheet: Sheet, plot: Plot, kind: str) -> Axes:
+    """A line per model. With many classes it is their mean, over the main model's own, in grey."""
+    axes = _unit_square(sheet)
+    table = where(plot.tables["curves"], curve=kind)
+    for index, (model, rows) in enumerate(table.groupby("model", sort=False)):
+        curves = [(numbers(c["x"]), numbers(c["y"])) for _, c in rows.groupby("class", sort=False)]
+        if len(curves) > 1 and index == 0:
+            x, y = np.hstack([np.c_[np.array(curve), [np.nan] * 2] for curve in curves])
+            each = axes.plot(x, y, color=theme.PALE, linewidth=0.6, zorder=1)[0]
+            sheet.key(each, sheet.words("label.each_class", model=sheet.term("model", model)))
+        drawn = axes.plot(*_mean_curve(curves), zorder=3 - index / 100, **theme.line(index))[0]
+        area = _area(plot, model, kind)
+        label = sheet.term("model", model)
+        sheet.key(drawn, sheet.words("label.area", model=label, area=area) if area > 0 else label)
+    axes.set_title(sheet.term("rows", table["split"].iloc[0]), color=theme.GREY)
+    return axes
+
+
+def _mean_curve(curves: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    if len(curves) == 1:
+        return curves[0]
+    grid = np.linspace(0, 1, 401)
+    return grid, np.mean([np.interp(grid, x, y) for x, y in curves], axis=0)
+
+
+def _area(plot: Plot, model: object, kind: str) -> float:
+    if "metrics" not in plot.tables:
+        return np.nan
+    scores = held_out_scores(plot.tables["metrics"], plot.facts)
+    return float(where(scores, model=model, metric=f"{kind}_auc")["value"].mean())
+
+
+def _unit_square(sheet: Sheet) -> Axes:
+    axes = sheet.panel(3.3, 3.3)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.grid()
+    return axes

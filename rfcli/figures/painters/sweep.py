@@ -1,0 +1,197 @@
+"""Scores against settings, and the variance of a forest against its size."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from rfcli.arrays import Floats
+from rfcli.figures import marks, theme
+from rfcli.figures.grids import ANY, Grid
+from rfcli.figures.plot import Plot
+from rfcli.figures.sheet import Sheet
+from rfcli.figures.tables import held_out, held_out_split, numbers, where
+from rfcli.metrics.names import higher_is_better
+
+SPLIT_STYLES = {"test": 0, "oob": 1, "train": 2, "cv": 3}
+MAX_LINES = 10
+MAX_TICKS = 12
+
+
+def curve(sheet: Sheet, plot: Plot) -> None:
+    """One swept key: a line per split or, with several models, a panel per split."""
+    grid: Grid = plot.facts["grid"]
+    key = grid.keys[0]
+    scores = grid.scores(key)
+    if scores["model"].nunique() == 1:
+        panels = [sheet.panel()]
+        for split, rows in scores.groupby("split", sort=False):
+            drawn = _line(panels[0], grid, key, rows, SPLIT_STYLES[str(split)])
+            sheet.key(drawn, sheet.term("split", split))
+        _single_tree(sheet, panels[0], plot, grid, held_out_split(scores))
+    else:
+        panels = _panel_per_split(sheet, plot, grid, scores)
+    _finish(sheet, panels, grid, key, scores)
+
+
+def curves(sheet: Sheet, plot: Plot) -> None:
+    """Two swept keys: the tree count along the axis, and a line for each value of the other."""
+    grid: Grid = plot.facts["grid"]
+    other = next(key for key in grid.keys if key != "trees")
+    scores, axes = grid.first_model(), sheet.panel()
+    for index, value in enumerate(_spaced(grid.values(other), MAX_LINES)):
+        drawn = _line(axes, grid, "trees", scores[scores[other] == value], index)
+        sheet.key(drawn, sheet.name(value), sheet.term("key", other))
+    axes.set_title(sheet.term("rows", scores["split"].iloc[0]))
+    _finish(sheet, [axes], grid, "trees", scores)
+
+
+def heat_map(sheet: Sheet, plot: Plot) -> None:
+    """The first two keys. Where there are more, a cell holds the best over them."""
+    grid: Grid = plot.facts["grid"]
+    across, down = grid.keys[:2]
+    scores, upward = grid.first_model(), higher_is_better(grid.metric)
+    rows, columns = (_spaced(grid.values(key), marks.MAX_COLUMNS) for key in (down, across))
+    cells = scores.groupby([down, across])["value"].agg("max" if upward else "min").unstack()
+    shade = cells.reindex(index=rows, columns=columns).to_numpy(dtype=float)
+    axes = sheet.panel(min(1 + 0.6 * len(columns), 5.2), min(1 + 0.35 * len(rows), 4.6))
+    colours = theme.COUNTS if upward else theme.COUNTS.reversed()
+    mesh = marks.heat_map(sheet, axes, shade, rows, columns, cmap=colours)
+    axes.set_facecolor(theme.PALE)  # settings that were not tried
+    if len(columns) <= 10 and len(rows) <= 20:
+        texts = {
+            (r, c): f"{v:.3f}" if abs(v) < 10 else f"{v:.4g}" for (r, c), v in np.ndenumerate(shade)
+        }
+        marks.write_cells(axes, mesh, {cell: t for cell, t in texts.items() if t != "nan"}, 7.5)
+    axes.set(xlabel=sheet.term("key", across), ylabel=sheet.term("key", down))
+    axes.set_title(sheet.term("rows", scores["split"].iloc[0]))
+    sheet.colour_bar(mesh, sheet.term("metric", grid.metric))
+
+
+def settings(sheet: Sheet, plot: Plot) -> None:
+    """Three or more swept keys: every setting's score, against each key in turn."""
+    grid: Grid = plot.facts["grid"]
+    scores = grid.first_model()
+    for axes, key in zip(sheet.panels(len(grid.keys), 1.75, 1.6), grid.keys, strict=True):
+        tried = marks.dots(axes, _places(grid, key, scores[key]), numbers(scores["value"]))
+        sheet.key(
+            tried, sheet.words("label.setting", rows=sheet.term("rows", scores["split"].iloc[0]))
+        )
+        _name_settings(sheet, axes, grid, key)
+        axes.set_ylabel(sheet.term("metric", grid.metric))
+        axes.grid(axis="y")
+
+
+def variance(sheet: Sheet, plot: Plot) -> None:
+    table, axes = plot.tables["variance"], sheet.panel()
+    for index, (features, rows) in enumerate(table.groupby("max_features", sort=False)):
+        trees, sigma2, rho = numbers(rows["trees"]), rows["sigma2"].iloc[0], rows["rho"].iloc[0]
+        smooth = np.geomspace(trees.min(), trees.max(), 60)
+        axes.plot(smooth, sigma2 * (rho + (1 - rho) / smooth), linewidth=1, **theme.line(index))
+        axes.plot(trees, rows["measured"], theme.marker(index), color=theme.colour(index))
+        label = f"{sheet.name(features)} (σ² = {sigma2:.3g}, ρ = {rho:.2f})"
+        handle = Line2D([], [], marker=theme.marker(index), **theme.line(index))
+        sheet.key(handle, label, sheet.term("key", "max_features"))
+    _tree_axis(sheet, axes, np.unique(numbers(table["trees"])))
+    axes.set(xlabel=sheet.words("label.trees_b"), ylabel=sheet.words("label.variance"))
+    axes.set_title(sheet.words("label.formula"))
+    axes.set_ylim(bottom=0)
+    axes.grid(axis="y")
+
+
+def _panel_per_split(sheet: Sheet, plot: Plot, grid: Grid, scores: pd.DataFrame) -> list[Axes]:
+    splits = scores.groupby("split", sort=False)
+    panels = sheet.panels(len(splits), min(5.7 / len(splits), 4.6), 2.5, columns=4)
+    models = list(scores["model"].unique())
+    for axes, (split, own) in zip(panels, splits, strict=True):
+        for model, rows in own.groupby("model", sort=False):
+            drawn = _line(axes, grid, grid.keys[0], rows, models.index(model))
+            sheet.key(drawn, sheet.term("model", model))
+        axes.set_title(sheet.term("split", split))
+        if split == held_out_split(scores) and "tree" not in models:
+            _single_tree(sheet, axes, plot, grid, str(split))
+    return panels
+
+
+def _line(axes: Axes, grid: Grid, key: str, rows: pd.DataFrame, style: int) -> Any:
+    """The mean over seeds in a band of one deviation. A model without the key is a level line."""
+    look = theme.line(style)
+    if (rows[key] == ANY).all():
+        return axes.axhline(rows["value"].mean(), **look)
+    x = _places(grid, key, rows[key])
+    order = np.argsort(x)
+    x, mean, spread = x[order], numbers(rows["value"])[order], numbers(rows["spread"])[order]
+    axes.fill_between(x, mean - spread, mean + spread, color=look["color"], alpha=0.14, linewidth=0)
+    return axes.plot(x, mean, marker=theme.marker(style) if len(x) <= 30 else "", **look)[0]
+
+
+def _single_tree(sheet: Sheet, axes: Axes, plot: Plot, grid: Grid, split: str) -> None:
+    if grid.keys != ["trees"] or "single_tree" not in plot.tables:
+        return
+    rows = where(plot.tables["single_tree"], metric=grid.metric, split=split)
+    if len(rows):
+        level = held_out(rows)["value"].mean()
+        drawn = axes.axhline(level, color=theme.GREY, linewidth=1, linestyle=(0, (7, 3)))
+        sheet.key(drawn, sheet.words("label.one_tree", split=sheet.words.term("split", split)))
+
+
+def _finish(sheet: Sheet, panels: list[Axes], grid: Grid, key: str, scores: pd.DataFrame) -> None:
+    if scores["spread"].max() > 1e-12:
+        sheet.key(Patch(color=theme.GREY, alpha=0.25, linewidth=0), sheet.words("label.seeds"))
+    low, high = np.transpose([axes.get_ylim() for axes in panels])
+    for axes in panels:
+        _name_settings(sheet, axes, grid, key)
+        axes.set_ylim(low.min(), high.max())
+        axes.tick_params(labelleft=axes is panels[0])
+        axes.grid(axis="y")
+    panels[0].set_ylabel(sheet.term("metric", grid.metric))
+    if grid.metric == "accuracy":
+        _error_axis(sheet, panels[-1])
+
+
+def _error_axis(sheet: Sheet, axes: Axes) -> None:
+    """The same curves, read from the right as error rates."""
+    error = axes.secondary_yaxis("right", functions=(lambda y: 1 - y, lambda y: 1 - y))
+    low, high = axes.get_ylim()
+    error.set_ticks([1 - tick for tick in axes.get_yticks() if low <= tick <= high])
+    error.set_ylabel(sheet.words("label.error_rate"))
+
+
+def _places(grid: Grid, key: str, values: pd.Series) -> Floats:
+    """Tree counts go where they belong on a log axis; other values are evenly spaced."""
+    if key == "trees":
+        return numbers(values)
+    return pd.Index(grid.values(key)).get_indexer(pd.Index(values)).astype(float)
+
+
+def _name_settings(sheet: Sheet, axes: Axes, grid: Grid, key: str) -> None:
+    values = grid.values(key)
+    if key == "trees":
+        _tree_axis(sheet, axes, numbers(pd.Series(values)))
+    else:
+        shown = _spaced(values, MAX_TICKS)
+        marks.name_columns(sheet, axes, shown, at=[values.index(value) for value in shown])
+        axes.set_xlim(-0.3, len(values) - 0.7)
+    axes.set_xlabel(sheet.term("key", key))
+
+
+def _tree_axis(sheet: Sheet, axes: Axes, counts: Floats) -> None:
+    """A log axis with ticks at the counts tried, skipping any whose label would touch the next."""
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    axes.set_xlim(counts[0] / 1.15, counts[-1] * 1.15)
+    inches = np.log(counts) / np.log(1.15**2 * counts[-1] / counts[0]) * axes.get_position().width
+    room = sheet.fonts.width(f"{counts[-1]:.0f} ", theme.SMALL)
+    kept = [len(counts) - 1]
+    for index in reversed(range(len(counts) - 1)):
+        if inches[kept[-1]] - inches[index] >= room:
+            kept.append(index)
+    axes.set_xticks(counts[kept[::-1]], [f"{count:.0f}" for count in counts[kept[::-1]]])
+
+
+def _spaced(values: list[str], most: int) -> list[str]:
+    places = np.linspace(0, len(values) - 1, min(most, len(values)))
+    return [values[round(place)] for place in places]

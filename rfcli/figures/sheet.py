@@ -1,0 +1,127 @@
+"""A figure of fixed-size panels, whose margins are measured once, without drawing."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
+
+from rfcli.figures.fonts import Fonts
+from rfcli.figures.words import Words
+
+EDGE, GAP = 0.08, 0.16  # inches around the figure, and between its parts
+NAME_WIDTH = 2.2
+
+
+class Sheet:
+    """What a painter draws on. All lengths are in inches."""
+
+    def __init__(self, fonts: Fonts, words: Words, dpi: int) -> None:
+        self.fonts, self.words = fonts, words
+        self.figure = Figure(figsize=(1, 1), dpi=dpi)
+        self._canvas = FigureCanvasAgg(self.figure)
+        self._cells: dict[tuple[int, int], Axes] = {}
+        self._keys: dict[str, Artist] = {}
+        self._key_title: str | None = None
+
+    def name(self, value: object, width: float = NAME_WIDTH) -> str:
+        """Users' text, made fit to draw. None may reach matplotlib any other way."""
+        return self.fonts.fit(value, width)
+
+    def term(self, section: str, value: object, width: float = NAME_WIDTH) -> str:
+        return self.name(self.words.title(section, value), width)
+
+    def panel(self, width: float = 4.6, height: float = 2.9) -> Axes:
+        """A new panel, to the right of the first row."""
+        return self._add(0, sum(row == 0 for row, _ in self._cells), width, height)
+
+    def panels(self, count: int, width: float, height: float, columns: int = 3) -> list[Axes]:
+        columns = ceil(count / ceil(count / columns))  # four panels make two rows of two
+        return [self._add(*divmod(index, columns), width, height) for index in range(count)]
+
+    def key(self, handle: Any, label: str, title: str | None = None) -> None:
+        """Add an entry to the one legend, which stands above the panels and hides no data."""
+        self._keys.setdefault(label, handle)
+        self._key_title = title or self._key_title
+
+    def colour_bar(self, colours: ScalarMappable, label: str) -> Any:
+        height = self._cells[0, 0].get_position().height
+        bar = self.figure.colorbar(colours, cax=self.panel(0.12, min(height, 2.6)))
+        bar.set_label(label)
+        bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+        bar.outline.set_visible(False)  # type: ignore[operator]
+        return bar
+
+    def arrange(self) -> None:
+        """Size the figure around its panels, their labels and the legend."""
+        extents = {cell: self._extent(axes) for cell, axes in self._cells.items()}
+        lefts, width = _stack([(c, -e.x0, e.x1) for (_, c), e in extents.items()])
+        tops, height = _stack([(r, e.y1, -e.y0) for (r, _), e in extents.items()])
+        legend, box = self._legend(width)
+        shift, above = max(box.width + 2 * EDGE - width, 0) / 2, box.height + GAP / 2 * bool(legend)
+        width, height = width + 2 * shift, height + above
+        for (row, column), axes in self._cells.items():
+            wide, high = axes.get_position().size
+            x, y = lefts[column] + shift, height - above - tops[row] - high
+            axes.set_position((x / width, y / height, wide / width, high / height))
+        self.figure.set_size_inches(width, height)
+        if legend:
+            legend.set_bbox_to_anchor((0.5, 1 - EDGE / height))
+
+    def _add(self, row: int, column: int, width: float, height: float) -> Axes:
+        # Until it is arranged the figure is one inch square, so positions are in inches.
+        axes = self._cells[row, column] = self.figure.add_axes((0, 0, width, height))
+        for axis, length in ((axes.xaxis, width / 0.75), (axes.yaxis, height / 0.5)):
+            axis.set_major_locator(MaxNLocator(max(round(length), 3), steps=[1, 2, 5, 10]))
+        return axes
+
+    def _extent(self, axes: Axes) -> Bbox:
+        """The panel with its labels, measured from the panel's top left corner."""
+        extra = [text for text in axes.texts if text.get_in_layout()] + axes.child_axes
+        box = axes.get_tightbbox(self._canvas.get_renderer(), bbox_extra_artists=extra)
+        inches = (box or axes.bbox).get_points() / self.figure.dpi
+        return Bbox(inches - [0, axes.get_position().height])
+
+    def _legend(self, width: float) -> tuple[Legend | None, Bbox]:
+        if not self._keys:
+            return None, Bbox(np.zeros((2, 2)))
+        labels = list(self._keys)
+        columns = _legend_columns([self.fonts.width(label, 9) + 0.5 for label in labels], width)
+        legend = self.figure.legend(
+            list(self._keys.values()), labels, loc="upper center", ncols=columns,
+            title=self._key_title,
+        )  # fmt: skip
+        box = legend.get_window_extent(self._canvas.get_renderer())
+        return legend, Bbox(box.get_points() / self.figure.dpi)
+
+
+def _stack(spans: Sequence[tuple[int, float, float]]) -> tuple[list[float], float]:
+    """Line up slots, given each panel's (slot, reach before its origin, reach after it).
+
+    Returns each slot's origin and the total length.
+    """
+    slots = range(max(slot for slot, _, _ in spans) + 1)
+    before = [max(b for s, b, _ in spans if s == slot) for slot in slots]
+    after = [max(a for s, _, a in spans if s == slot) for slot in slots]
+    starts = list(
+        accumulate((b + a + GAP for b, a in zip(before, after, strict=True)), initial=EDGE)
+    )
+    return [starts[slot] + before[slot] for slot in slots], starts[-1] - GAP + EDGE
+
+
+def _legend_columns(widths: list[float], room: float) -> int:
+    """The most columns that fit, with the rows evenly filled."""
+    for rows in range(1, len(widths)):
+        columns = ceil(len(widths) / rows)
+        if sum(part.max() for part in np.array_split(widths, columns)) <= room + 0.2:
+            return columns
+    return 1

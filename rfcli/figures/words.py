@@ -1,0 +1,50 @@
+"""The product's own wording, in each language."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rfcli.figures.settings import Language
+
+FIGURE_WORDS = Path(__file__).with_name("words.toml")
+
+
+@cache
+def _entries(files: tuple[Path, ...]) -> dict[str, list[str]]:
+    return {
+        f"{section}.{key}": pair
+        for file in files
+        for section, pairs in tomllib.loads(file.read_text(encoding="utf-8")).items()
+        for key, pair in pairs.items()
+    }
+
+
+@dataclass(frozen=True)
+class Words:
+    """Looks up `section.key` in files whose entries are pairs: English, then Chinese."""
+
+    language: Language
+    files: tuple[Path, ...] = (FIGURE_WORDS,)
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        english, chinese = _entries(self.files)[key]
+        return (chinese if self.language == "zh" else english).format(**values)
+
+    def has(self, key: str) -> bool:
+        return key in _entries(self.files)
+
+    def term(self, section: str, name: object) -> str:
+        """The wording of a name from a table, or the name itself when it is the user's own."""
+        key = f"{section}.{name}"
+        return self(key) if self.has(key) else str(name)
+
+    def title(self, section: str, name: object) -> str:
+        """`term` as it starts a line."""
+        term = self.term(section, name)
+        is_ours = self.has(f"{section}.{name}") and not term.startswith("scikit")
+        return sentence_case(term) if is_ours else term
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
