@@ -1,0 +1,84 @@
+"""`rf importance`: rank the features, alone and in groups, and say which way they act."""
+
+import numpy as np
+import pandas as pd
+
+from rfcli.commands.importance_effects import dependence_tables, shap_tables
+from rfcli.commands.importance_groups import group_table, named_groups
+from rfcli.commands.importance_selection import check_selectable, selection_table
+from rfcli.commands.importance_study import SHUFFLING, Study
+from rfcli.commands.importance_summary import summarise
+from rfcli.commands.job import Job
+from rfcli.commands.result import Result
+from rfcli.explain.effects import Importance
+from rfcli.explain.settings import Method
+from rfcli.explain.tables import ranked, weights
+from rfcli.runs.folder import RunFolder
+
+
+def run(job: Job, folder: RunFolder) -> Result:
+    study, features = Study(job), job.dataset.schema.features
+    _check_before_fitting(study)
+    tables: dict[str, pd.DataFrame] = {}
+    found = {method: _measure(study, method, tables, folder) for method in study.methods}
+    leading = found[study.leading].value
+
+    tables["importance"] = pd.concat(
+        ranked({"feature": features, "method": method}, own) for method, own in found.items()
+    )
+    tables["weights"] = weights(features, leading)
+    if not (leading > 0).any():
+        job.warn("No feature's importance is above zero, so weights.csv gives all the same weight.")
+    if study.settings.groups != "none":
+        tables["groups"] = group_table(study, found[study.shuffling], folder.facts)
+    if study.settings.per_class:
+        tables |= _class_tables(study)
+    if study.settings.select:
+        tables["selection"] = selection_table(study, folder.facts)
+    tables |= dependence_tables(study, np.argsort(-leading, kind="stable"))
+
+    for name, frame in tables.items():
+        folder.write_table(name, frame)
+    folder.facts.update(
+        importance_method=study.leading,
+        importance_metric=study.metric_of(study.leading),
+        importance_metrics={method: study.metric_of(method) for method in found},
+        importance_rows={method: study.split(method) for method in found},
+    )
+    return summarise(job.dataset.schema, tables, folder.facts)
+
+
+def _check_before_fitting(study: Study) -> None:
+    assert study.metric
+    named_groups(study)
+    if study.settings.select:
+        check_selectable(study.job.dataset.train)
+
+
+def _measure(
+    study: Study, method: Method, tables: dict[str, pd.DataFrame], folder: RunFolder
+) -> Importance:
+    if method in SHUFFLING:
+        return study.of_features(method, study.metric_of(method)).importance(study.sample(method))
+    if method == "mdi":
+        return Importance.without_interval(study.predictor.model.mdi())  # type: ignore[attr-defined]
+    importance, own_tables = shap_tables(study, folder.facts)
+    tables |= own_tables
+    return importance
+
+
+def _class_tables(study: Study) -> dict[str, pd.DataFrame]:
+    sample, features = study.sample(study.shuffling), study.job.dataset.schema.features
+    if sample.task != "classification":
+        study.job.warn(f"importance.per_class is ignored: {sample.task} has no classes.")
+        return {}
+    effects = study.of_features(study.shuffling, study.row_metric)
+    code_of_row = sample.y[effects.row]
+    parts = [
+        ranked(
+            {"class": sample.classes[code], "feature": features},
+            effects.keep(code_of_row == code).importance(sample),
+        )
+        for code in np.unique(code_of_row)
+    ]
+    return {"class_importance": pd.concat(parts)}

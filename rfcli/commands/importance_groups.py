@@ -1,0 +1,80 @@
+"""The table of `rf importance` in which associated columns are shuffled together."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rfcli.arrays import Floats
+from rfcli.commands.importance_study import Study
+from rfcli.data.names import find_name, quoted
+from rfcli.errors import InputError
+from rfcli.explain.association import association, find_groups
+from rfcli.explain.detours import Sets
+from rfcli.explain.effects import Importance, chosen_rows
+from rfcli.explain.tables import ranked
+
+ASSOCIATION_ROWS = 2000
+ASSOCIATION_COLUMNS = 3000
+
+
+def group_table(study: Study, alone: Importance, facts: dict[str, Any]) -> pd.DataFrame:
+    """The groups, and every other feature as a group of one, so that their ranks compare."""
+    features, method = study.job.dataset.schema.features, study.shuffling
+    groups = _found(study, alone.value) if study.settings.groups == "auto" else named_groups(study)
+    sets = Sets.of(list(groups.values()), len(features))
+    lone = np.flatnonzero(sets.of_feature == sets.count)
+    values = np.array(alone)[:, lone]
+    if groups:
+        together = study.of_sets(method, study.metric_of(method), sets)
+        values = np.hstack([together.importance(study.sample(method)), values])
+    members = {name: [features[index] for index in own] for name, own in groups.items()}
+    facts.update(groups=members, groups_method=method)
+    lone_names = [features[index] for index in lone]
+    listed = ["; ".join(names) for names in members.values()]
+    labels = {"group": [*groups, *lone_names], "features": listed + lone_names}
+    return ranked(labels, Importance(*values))
+
+
+def named_groups(study: Study) -> dict[str, list[int]]:
+    """The groups that the config lists, if any."""
+    wanted, features = study.settings.groups, study.job.dataset.schema.features
+    groups: dict[str, list[int]] = {}
+    owner: dict[str, str] = {}
+    for group, names in wanted.items() if isinstance(wanted, dict) else ():
+        key = f"importance.groups.{group}"
+        found = list(dict.fromkeys(find_name(name, features, key, "feature") for name in names))
+        if not found:
+            raise InputError(f"{key} is empty. List its columns, or remove it.")
+        if group in features and group not in found:
+            raise InputError(f"{key} has the name of a feature that is not in it. Rename it.")
+        for name in found:
+            if owner.setdefault(name, group) != group:
+                raise InputError(
+                    f"{key}: {quoted(name)} is already in {quoted(owner[name])}. "
+                    "Put each column in one group."
+                )
+        groups[group] = [features.index(name) for name in found]
+    return groups
+
+
+def _found(study: Study, value: Floats) -> dict[str, list[int]]:
+    """Groups named after their most important members."""
+    job, sample = study.job, study.job.dataset.train
+    best_first = np.argsort(-value, kind="stable")
+    if len(value) > ASSOCIATION_COLUMNS:
+        job.note(f"Groups are sought among the {ASSOCIATION_COLUMNS:,} most important features.")
+    columns = np.sort(best_first[:ASSOCIATION_COLUMNS])
+    rows = chosen_rows(sample, ASSOCIATION_ROWS, job.config.split.seed)
+    strength = association(sample.x[np.ix_(rows, columns)], sample.levels[columns])
+    groups = [
+        sorted(columns[members].tolist(), key=lambda feature: -value[feature])
+        for members in find_groups(strength, study.settings.group_threshold)
+    ]
+    features = job.dataset.schema.features
+    return {_name([features[index] for index in members]): members for members in groups}
+
+
+def _name(members: list[str]) -> str:
+    others = members[1] if len(members) == 2 else f"{len(members) - 1} more"
+    return f"{members[0]} + {others}"

@@ -1,0 +1,85 @@
+"""What shuffling did to each row, and the mean of that with its interval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rfcli.arrays import Bools, Floats, Ints
+from rfcli.data.sample import Sample
+from rfcli.metrics.estimate import t_quantile
+from rfcli.randomness import stream
+
+USUAL_ROWS = 10_000
+RARE_ROWS = 200
+"""How many rows outside the largest class a measurement should hold."""
+
+
+class Importance(NamedTuple):
+    """Each (sets,). The bounds of the 95% interval are NaN where there is none."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def without_interval(cls, value: Floats) -> "Importance":
+        return cls(value, np.full(len(value), np.nan), np.full(len(value), np.nan))
+
+
+@dataclass(frozen=True)
+class Effects:
+    """A set is one or more columns that are shuffled together."""
+
+    rise: Floats
+    """(sets, rows) How much worse each row was predicted, averaged over the shuffles."""
+    row: Ints
+    """(rows,) Their positions in the sample."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Effects"]) -> "Effects":
+        return cls(np.hstack([p.rise for p in parts]), np.concatenate([p.row for p in parts]))
+
+    def keep(self, kept: Bools) -> "Effects":
+        return self if kept.all() else Effects(self.rise[:, kept], self.row[kept])
+
+    def importance(self, sample: Sample) -> Importance:
+        """The mean over rows. Its interval is for the sampling of rows, or of whole groups."""
+        weight = np.ones(len(self.row)) if sample.weight is None else sample.weight[self.row]
+        if not weight.sum() > 0:
+            return Importance.without_interval(np.full(len(self.rise), np.nan))
+        share = weight / weight.sum()
+        value = np.einsum("sr,r->s", self.rise, share)
+        pull = (self.rise - value[:, None]) * share
+        if sample.group is not None:
+            pull = _summed_by_group(pull, sample.group[self.row])
+        units = pull.shape[1]
+        if units < 2:
+            return Importance.without_interval(value)
+        variance = np.einsum("su,su->s", pull, pull) * units / (units - 1)
+        margin = t_quantile(units - 1) * np.sqrt(variance)
+        return Importance(value, value - margin, value + margin)
+
+
+def _summed_by_group(values: Floats, group: Ints) -> Floats:
+    order = group.argsort(kind="stable")
+    starts = np.unique(group[order], return_index=True)[1]
+    return np.add.reduceat(values[:, order], starts, axis=1)
+
+
+def chosen_rows(sample: Sample, limit: int | str, seed: int) -> Ints:
+    """At most `limit` rows, in random order: a shuffle is then a rotation of the list."""
+    order = stream(seed, "measured rows").permutation(len(sample))
+    if sample.weight is not None:
+        order = order[sample.weight[order] > 0]
+    if isinstance(limit, int):
+        return order[:limit]
+    return order if limit == "all" else order[: _enough_rows(sample)]
+
+
+def _enough_rows(sample: Sample) -> int:
+    if sample.task != "classification":
+        return USUAL_ROWS
+    rare = len(sample) - np.bincount(sample.y).max()
+    return max(USUAL_ROWS, RARE_ROWS * len(sample) // max(int(rare), 1))

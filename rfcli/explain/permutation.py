@@ -1,0 +1,119 @@
+"""Permutation importance of a whole model on given rows, by any metric."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from rfcli.arrays import Bools, Floats, Ints
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.explain.detours import Sets
+from rfcli.explain.effects import Effects
+from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
+from rfcli.explain.swaps import Swapper
+from rfcli.metrics.names import higher_is_better
+from rfcli.metrics.scores import estimates
+from rfcli.models.model import output_count
+from rfcli.models.predictor import Predictor
+from rfcli.parallel import Progress, ordered_map
+from rfcli.randomness import stream
+
+UNUSUAL_SHARE = 0.05
+"""Without a target, importance is measured on this share of rows: the most unusual."""
+
+_ROWS_AT_ONCE = 1024
+_REPEATS_AT_ONCE = 10
+_SCORES_AT_ONCE = 1 << 23
+
+
+def permutation_effects(
+    predictor: Predictor,
+    sample: Sample,
+    rows: Ints,
+    sets: Sets,
+    *,
+    repeats: int,
+    seed: int,
+    jobs: int,
+    metric: str | None = None,
+    progress: Progress | None = None,
+) -> Effects:
+    """How much each of `rows`, which are in random order, suffers when a set is shuffled."""
+    metric, sample = metric or DEFAULT_METRIC[sample.task], sample.take(rows)
+    step = min(repeats, _REPEATS_AT_ONCE)
+    width = max(1, _SCORES_AT_ONCE // (len(sample) * step * output_count(sample)))
+    passes = list(product(range(0, repeats, step), range(0, sets.count, width)))
+    rise = np.zeros((sets.count, len(sample)))
+    for done, (repeat, first) in enumerate(passes):
+        swapper = Swapper(predictor, sets.part(first, first + width))
+        shuffles = range(repeat, min(repeat + step, repeats))
+        blocks = []
+        for block, share_done in _shuffled_blocks(swapper, sample.x, shuffles, seed, jobs):
+            blocks.append(block)
+            if progress:
+                progress(round(100 * (done + share_done)), 100 * len(passes))
+        scores = np.concatenate(blocks)
+        rise[first : first + width] += _summed_rises(predictor, sample, scores, metric)
+    effects = Effects(rise / repeats, rows)
+    return (
+        effects.keep(_most_unusual(scores[:, 0, -1, 0])) if metric == "anomaly_score" else effects
+    )
+
+
+def _shuffled_blocks(
+    swapper: Swapper, x: Floats, shuffles: range, seed: int, jobs: int
+) -> Iterator[tuple[Floats, float]]:
+    """Each block is a random sample of the rows, so it is enough to shuffle within it."""
+    blocks = np.array_split(x, -(-len(x) // _ROWS_AT_ONCE // 2) * 2 if len(x) > 500 else 1)
+
+    def shuffled(index: int) -> tuple[Floats, float]:
+        rows = len(blocks[index])
+        turns = stream(seed, "row shuffles", index, shuffles.start)
+        donors = (np.arange(rows) + turns.integers(1, max(rows, 2), (len(shuffles), 1))) % rows
+        return swapper.scores(blocks[index], donors), (index + 1) / len(blocks)
+
+    return ordered_map(shuffled, range(len(blocks)), jobs)
+
+
+def _summed_rises(predictor: Predictor, sample: Sample, scores: Floats, metric: str) -> Floats:
+    """(sets, rows) from a `Swapper`'s scores, summed over the shuffles."""
+    if metric in ROW_LOSSES and (metric != "accuracy" or predictor.threshold is None):
+        answer = np.arange(scores[..., 0].size).reshape(scores.shape[:3])
+        answers = scores.reshape(answer.size, -1)
+        loss = ROW_LOSSES[metric](answers, answer, sample.y[:, None, None])
+        return (loss[..., :-1] - loss[..., -1:]).sum(axis=1).T
+    own = scores[:, 0, -1]
+    own_loss = _as_row_losses(predictor, sample, own, metric)
+    rise = np.zeros((scores.shape[2] - 1, len(sample)))
+    changed = (scores != own[:, None, None]).any(axis=(0, 3))
+    for shuffle, index in np.argwhere(changed[:, :-1]):
+        rise[index] += (
+            _as_row_losses(predictor, sample, scores[:, shuffle, index], metric) - own_loss
+        )
+    return rise
+
+
+def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric: str) -> Floats:
+    """(rows,) Pseudo-values: their mean is the metric, and their spread its standard error.
+
+    They let a metric such as ROC-AUC, which no single row has, be treated as a mean over rows.
+    """
+    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+    predicted = predictor.decide(scores) if sample.task == "classification" else None
+    found = estimates(
+        sample.task, sample.y, scores,
+        predicted=predicted, positive=sample.positive, weight=weight, names=[metric],
+    )[metric]  # fmt: skip
+    if np.isnan(found.value):
+        raise InputError(
+            f"importance.metric: {metric} is undefined on the held-out rows, which may hold "
+            "one class or value only. Use auto, or hold out more rows."
+        )
+    values = found.value + found.influence() * (weight.sum() / weight)
+    return -values if higher_is_better(metric) else values
+
+
+def _most_unusual(score: Floats) -> Bools:
+    count = min(len(score), max(10, round(UNUSUAL_SHARE * len(score))))
+    return score >= np.sort(score)[-count]
