@@ -100,33 +100,37 @@ def _answers(
     trial: Trial, training: Training, parts: dict[str, Sample]
 ) -> Iterator[tuple[int, Scored]]:
     """Each stage's answers on each part of the rows."""
-    model, jobs = training.predictor.model, training.jobs
+    model = training.predictor.model
     if isinstance(model, Ensemble) and not trial.settings.finishes:
-        for split, sample in parts.items():
-            staged = _staged_scores(trial, model, sample, jobs, out_of_bag=split == "oob")
-            for stage, scores in enumerate(staged):
-                decisions = training.predictor.decide(scores)
-                yield stage, Scored(trial.model, split, sample, scores, decisions)
+        for stage, split, scores in _staged(trial, model, parts, training.jobs):
+            decisions = training.predictor.decide(scores)
+            yield stage, Scored(trial.model, split, parts[split], scores, decisions)
         return
     for stage, settings in enumerate(trial.stages):
         own = _cut(training, settings)
         for split, sample in parts.items():
             if split != "oob":
-                yield stage, Scored.of(trial.model, split, own.predictor, sample, jobs)
+                yield stage, Scored.of(trial.model, split, own.predictor, sample, own.jobs)
             elif scored := Scored.out_of_bag(trial.model, own, sample):
                 yield stage, scored
 
 
-def _staged_scores(
-    trial: Trial, model: Ensemble, sample: Sample, jobs: int, *, out_of_bag: bool
-) -> Iterator[Floats]:
-    at_once = max(SCORES_AT_ONCE // (len(sample) * output_count(sample)), 1)
-    for depth, stages in groupby(trial.stages, lambda settings: settings.max_depth):
-        counts = [settings.trees for settings in stages]
-        cut = None if depth == trial.settings.max_depth else depth
-        for start in range(0, len(counts), at_once):
-            some = counts[start : start + at_once]
-            yield from model.staged(sample.x, some, jobs, max_depth=cut, out_of_bag=out_of_bag)
+def _staged(
+    trial: Trial, model: Ensemble, parts: dict[str, Sample], jobs: int
+) -> Iterator[tuple[int, str, Floats]]:
+    """Deepest first, so that each cut starts from trees that the last one made smaller."""
+    deepest_first = reversed(range(len(trial.stages)))
+    for depth, group in groupby(deepest_first, lambda stage: trial.stages[stage].max_depth):
+        stages = list(group)
+        if depth != trial.settings.max_depth:
+            model = model.cut(depth)
+        for split, sample in parts.items():
+            at_once = max(SCORES_AT_ONCE // (len(sample) * output_count(sample)), 1)
+            for start in range(0, len(stages), at_once):
+                some = stages[start : start + at_once]
+                counts = [trial.stages[stage].trees for stage in some]
+                scores = model.staged(sample.x, counts, jobs, out_of_bag=split == "oob")
+                yield from ((stage, split, each) for stage, each in zip(some, scores, strict=True))
 
 
 def _cut(training: Training, settings: ModelSettings) -> Training:

@@ -97,8 +97,22 @@ class Linear:
     """(columns, outputs) Two classes have one output: the log-odds of the second."""
 
     def predict(self, x: Floats, jobs: int = 1) -> Floats:
-        scores = respond(self.link, self.scaling.design(x).times(self.coefficients))
+        return self.finish(self.scaling.design(x).times(self.coefficients))
+
+    def finish(self, margins: Floats) -> Floats:
+        scores = respond(self.link, margins)
         return np.hstack([1 - scores, scores]) if self.link == "logistic" else scores
+
+    def contributions(self, x: Floats) -> Floats:
+        """(rows, features, outputs) With the intercept, they add up to the margins."""
+        scaling, design = self.scaling, self.scaling.design(x)
+        numbers = np.flatnonzero(scaling.levels == 0)
+        terms = design.dense[:, 1:, None] * self.coefficients[1 : design.dense.shape[1]]
+        parts = np.empty((*x.shape, self.coefficients.shape[1]))
+        parts[:, numbers] = terms[:, : len(numbers)]
+        parts[:, numbers[scaling.flagged]] += terms[:, len(numbers) :]
+        parts[:, scaling.levels > 0] = self.coefficients[design.hot.T]
+        return parts
 
     def validate(self, features: int) -> None:
         scaling, levels = self.scaling, self.scaling.levels

@@ -21,17 +21,18 @@ class Stack:
     head: Linear
 
     def predict(self, x: Floats, jobs: int = 1) -> Floats:
-        return self.head.predict(self._inputs(x, jobs))
+        return self.combine([member.predict(x, jobs) for member in self.members])
+
+    def combine(self, member_scores: Sequence[Floats]) -> Floats:
+        return self.head.predict(_side_by_side(member_scores))
 
     def validate(self, features: int) -> None:
         if len(self.members) > MAX_STACKED:
             raise InputError("its stack is too large")
         for member in self.members:
             member.validate(features)
-        self.head.validate(self._inputs(np.zeros((1, features)), 1).shape[1])
-
-    def _inputs(self, x: Floats, jobs: int) -> Floats:
-        return _side_by_side([member.predict(x, jobs) for member in self.members])
+        inputs = _side_by_side([member.predict(np.zeros((1, features))) for member in self.members])
+        self.head.validate(inputs.shape[1])
 
 
 def _side_by_side(scores: Sequence[Floats]) -> Floats:

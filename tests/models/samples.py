@@ -30,6 +30,19 @@ def mixed(task="classification", rows=200, classes=2, seed=0):
     return schema_for(task, classes).sample(x, y)
 
 
+def miscalibration(scores, y):
+    """The mean gap between the top probability and how often it is right, over tenths."""
+    gap = (scores.max(axis=1) - (scores.argmax(axis=1) == y))[np.argsort(scores.max(axis=1))]
+    return np.mean([abs(tenth.mean()) for tenth in np.array_split(gap, 10)])
+
+
+def noisier_to_the_right(rows, seed):
+    """The noise grows fivefold along the first feature, and so does the target."""
+    random, sample = np.random.default_rng([seed, 1]), mixed("regression", rows, seed=seed)
+    sample.x[:, 0] = along = random.random(rows)
+    return replace(sample, y=20 * along + (1 + 4 * along) * random.normal(size=rows))
+
+
 def fitted(sample, seed=1, **settings):
     schema = schema_for(sample.task, len(sample.classes))
     return train(ModelSettings(**settings), sample, seed=seed, jobs=1, schema=schema)

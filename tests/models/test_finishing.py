@@ -7,13 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 from rfcli.metrics.scores import score
 from rfcli.models.calibration import _fit_polyline
 from rfcli.models.threshold import choose_threshold
-from tests.models.samples import fitted, in_time, mixed
-
-
-def miscalibration(scores, y):
-    """The mean gap between the top probability and how often it is right, over tenths."""
-    gap = (scores.max(axis=1) - (scores.argmax(axis=1) == y))[np.argsort(scores.max(axis=1))]
-    return np.mean([abs(tenth.mean()) for tenth in np.array_split(gap, 10)])
+from tests.models.samples import fitted, in_time, miscalibration, mixed
 
 
 def with_random_labels(sample, seed):

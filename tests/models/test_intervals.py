@@ -4,14 +4,7 @@ import numpy as np
 import pytest
 
 from rfcli.errors import InputError
-from tests.models.samples import fitted, in_time, mixed
-
-
-def noisier_to_the_right(rows, seed):
-    """The noise grows fivefold along the first feature, and so does the target."""
-    random, sample = np.random.default_rng([seed, 1]), mixed("regression", rows, seed=seed)
-    sample.x[:, 0] = along = random.random(rows)
-    return replace(sample, y=20 * along + (1 + 4 * along) * random.normal(size=rows))
+from tests.models.samples import fitted, in_time, mixed, noisier_to_the_right
 
 
 @pytest.mark.parametrize(

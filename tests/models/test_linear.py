@@ -68,3 +68,10 @@ def test_class_weights_raise_that_classes_share():
     plain = fitted(sample, kind="linear").predictor.scores(sample.x)
     weighted = fitted(sample, kind="linear", class_weight={"q": 10}).predictor.scores(sample.x)
     assert weighted[:, 1].mean() > plain[:, 1].mean() + 0.1
+
+
+def test_contributions_add_up_to_the_prediction():
+    sample = mixed(classes=3)
+    model = fit_linear(sample, 1)
+    margins = model.coefficients[0] + model.contributions(sample.x).sum(axis=1)
+    np.testing.assert_allclose(model.finish(margins), model.predict(sample.x))
