@@ -7,12 +7,12 @@ from numpy.random import RandomState
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.limits import check_shape
+from rfcli.data.names import find_name
 from rfcli.data.populations import POPULATIONS, Points
 from rfcli.data.sample import Sample, Task
 from rfcli.data.schema import Schema
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
-from rfcli.data.names import find_name
 from rfcli.randomness import stream
 
 TARGET = "y"

@@ -51,7 +51,8 @@ class Schema:
     target_unit: str = ""
     decimal: Literal[".", ","] = "."
     """The training table's decimal mark, for a table that does not show its own."""
-    has_header: bool = True
+    unnamed_columns: int = 0
+    """How many columns the training table had, if it had no header."""
 
     @classmethod
     def of_numbers(cls, names: Sequence[str]) -> "Schema":

@@ -91,7 +91,7 @@ def _apportion(sizes: Ints, total: int, random: RandomState) -> Ints:
     shares = np.floor(exact).astype(np.intp)
     remainders = exact - shares
     for remainder in np.unique(remainders)[::-1]:
-        left = total - shares.sum()
+        left = total - int(shares.sum())
         if left == 0:
             break
         tied = np.flatnonzero(remainders == remainder)

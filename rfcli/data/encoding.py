@@ -1,0 +1,129 @@
+"""Turning cells into features by what a schema says, with no guessing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from rfcli.arrays import Floats
+from rfcli.data.cells import Block, Cells, Text, as_text, block_of
+from rfcli.data.dates import date_part, needs_order, order_shown, read_dates
+from rfcli.data.names import counted, level_key, listing, match_names, quoted
+from rfcli.data.numerals import is_blank, is_currency, read_numerals
+from rfcli.data.schema import Column, Schema
+from rfcli.errors import InputError
+
+
+@dataclass
+class Unseen:
+    """A tally of the cells whose level the training rows did not have."""
+
+    cells: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, name: str, text: Text, codes: Floats) -> None:
+        unseen = text.codes[np.isnan(codes) & (text.codes >= 0)]
+        if len(unseen):
+            self.cells[name] += len(unseen)
+            found = [text.values[code] for code in pd.unique(unseen)[:3]]
+            self.examples[name] = list(dict.fromkeys(self.examples.get(name, []) + found))[:3]
+
+    def describe(self, name: str) -> str:
+        return (
+            f"{counted(self.cells[name], 'row')} of {quoted(name)} ({listing(self.examples[name])})"
+        )
+
+    def warnings(self, target: str | None) -> list[str]:
+        columns = "; ".join(self.describe(name) for name in self.cells if name != target)
+        levels = [f"Levels unseen in training are treated as blanks: {columns}."] * bool(columns)
+        if target is None or target not in self.cells:
+            return levels
+        return [*levels, f"Classes unseen in training are not scored: {self.describe(target)}."]
+
+
+def find_features(schema: Schema, names: Sequence[str], source: str) -> dict[str, str]:
+    """The table's name for each of the schema's columns."""
+    wanted = [column.name for column in schema.columns]
+    found = match_names(wanted, names)
+    if absent := [name for name in wanted if name not in found]:
+        raise InputError(
+            f"{source} lacks {counted(len(absent), 'column')} that the model needs: "
+            f"{listing(absent)}. It has {listing(names)}."
+        )
+    return found
+
+
+def encode_frame(schema: Schema, frame: pd.DataFrame) -> Floats:
+    block = block_of(frame)
+    found = find_features(schema, list(block.columns), block.source)
+    columns = {name: block.columns[theirs] for name, theirs in found.items()}
+    return encode_block(schema, replace(block, columns=columns), Unseen())
+
+
+def encode_block(schema: Schema, block: Block, unseen: Unseen) -> Floats:
+    x = np.empty((block.rows, len(schema.features)), order="F")
+    position = 0
+    for column in schema.columns:
+        for values in features_of(column, encode_column(column, block, unseen)):
+            x[:, position] = values
+            position += 1
+    return x
+
+
+def features_of(column: Column, values: Floats) -> list[Floats]:
+    return [values, *(date_part(values, part) for part in column.parts)]
+
+
+def encode_column(column: Column, block: Block, unseen: Unseen) -> Floats:
+    """Numbers, days or level codes, with NaN for blanks and unseen levels."""
+    cells = block.columns[column.name]
+    if column.kind == "number":
+        return _numbers(column, block, cells)
+    if column.kind == "date":
+        return days_of(column, block, as_text(cells))
+    codes = level_codes(as_text(cells), column.levels)
+    unseen.add(column.name, as_text(cells), codes)
+    return codes
+
+
+def level_codes(text: Text, levels: Sequence[str]) -> Floats:
+    code_of = {level: code for code, level in enumerate(levels)}
+    if not all(value in code_of for value in text.values):
+        code_of = {level_key(level): code for level, code in code_of.items()} | code_of
+    codes = [
+        code_of[value] if value in code_of else code_of.get(level_key(value), np.nan)
+        for value in text.values
+    ]
+    return text.spread(codes, np.nan)
+
+
+def days_of(column: Column, block: Block, text: Text) -> Floats:
+    order = column.order or order_shown(text.values)
+    days = read_dates(text.values, order)
+    if order is None:
+        in_doubt = np.array([needs_order(value) for value in text.values], dtype=bool)
+        problem = "could be day first or month first. Set data.dates to day_first or month_first."
+        block.refuse(column.name, text.spread(in_doubt, False), problem)
+    filled = np.array([not is_blank(value) for value in text.values], dtype=bool)
+    style = f" with the {order.replace('_', ' ')} (see data.dates)" if order else ""
+    problem = f"is not a date{style}. Correct it or empty the cell."
+    block.refuse(column.name, text.spread(np.isnan(days) & filled, False), problem)
+    return text.spread(days, np.nan)
+
+
+def _numbers(column: Column, block: Block, cells: Cells) -> Floats:
+    if not isinstance(cells, Text):
+        return cells.astype(float, copy=False)
+    numerals = read_numerals(cells.values, block.decimal)
+    sign = numerals.usual_unit(cells.counts())
+    unit = column.unit or (sign if sign == "%" or is_currency(sign) else "")
+    values = numerals.in_unit(unit, or_bare=True)
+    if not column.lenient:
+        kind = f"a number in {column.unit}" if column.unit else "a plain number"
+        problem = f"is not {kind}, as the training rows had. Correct it or empty the cell."
+        block.refuse(
+            column.name, cells.spread(np.isnan(values) & ~numerals.is_blank, False), problem
+        )
+    return cells.spread(values, np.nan)

@@ -1,0 +1,156 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12), 7%, $3 and 12 kg."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rfcli.arrays import Array, Bools, Floats, Ints
+
+BLANK_WORDS = (
+    *("", "NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "<NA>", "NaT", "\\N"),
+    *("null", "NULL", "None", "missing", "?", "-", "--", "–", "—", ".", "缺失"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+)
+_BLANKS = frozenset(word.lower() for word in BLANK_WORDS)
+_PLAIN_FORMS = str.maketrans(
+    {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
+    | dict.fromkeys("\xa0\u2009\u202f\u3000", " ")
+    | {"−": "-", "–": "-", "’": "'", "￥": "¥"}
+)
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|CHF|JPY|元"
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_CODE = re.compile(r"0\d+")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def _numeral(point: str, comma: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{comma} ']\d{{3}})+|(?:{comma}\d\d)+{comma}\d{{3}})"
+    digits = rf"(?:(?:{grouped}|\d+)(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
+    return re.compile(
+        rf"(?P<sign>[+-]?) ?(?:(?P<before>{_CURRENCY}) ?)?(?P<inner_sign>-?)(?P<open>\()?"
+        rf"(?:(?P<inner>{_CURRENCY}) ?)?(?P<digits>{digits}|(?i:inf(?:inity)?)$)(?P<last_sign>-?)"
+        rf" ?(?P<after>(?:[^\W\d_]|[%‰°℃℉$€£¥₹₩₽])[^\d\s()]{{0,9}})?(?(open)\))"
+    )
+
+
+_NUMERALS = {".": _numeral(r"\.", ","), ",": _numeral(",", r"\.")}
+_BARE_DIGITS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_PLAIN = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:0|[1-9]\d{{0,14}})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    )
+    for mark in ".,"
+}
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Some texts read as numbers; each array has an entry per text."""
+
+    values: Floats
+    """NaN where the text is no number."""
+    units: Array
+    is_blank: Bools
+
+    def usual_unit(self, counts: Ints) -> str:
+        """The unit of most numbers. A currency sign counts even where only some carry it."""
+        rows: Counter[str] = Counter()
+        for at in np.flatnonzero(~np.isnan(self.values) & (self.values != 0)):
+            rows[self.units[at]] += counts[at]
+        ranked = [unit for unit, _ in rows.most_common(2)] or [""]
+        return ranked[-1] if not ranked[0] and is_currency(ranked[-1]) else ranked[0]
+
+    def in_unit(self, unit: str, or_bare: bool) -> Floats:
+        """The values, with NaN for those in another unit."""
+        bare = (self.units == "") & (or_bare or is_currency(unit))
+        return np.where((self.units == unit) | bare | (self.values == 0), self.values, np.nan)
+
+
+def is_blank(text: str) -> bool:
+    """Whether this marks a missing value in a column of numbers or dates."""
+    return text.lower() in _BLANKS
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(_CURRENCY, unit) is not None
+
+
+def is_code(text: str) -> bool:
+    """Digits with a leading zero are a label, such as a postcode."""
+    return _CODE.fullmatch(text) is not None
+
+
+def is_plain(text: str, decimal: str) -> bool:
+    """Whether a float holds all that this text says."""
+    return _PLAIN[decimal].fullmatch(text) is not None
+
+
+def is_number(text: str) -> bool:
+    """Whether this is a number under either decimal mark, with a sign at most for a unit."""
+    readings = (_parse(text, mark) for mark in ".,")
+    return any(value == value and not unit[:1].isalpha() for value, unit in readings)
+
+
+def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
+    """Read with the given decimal mark, or with the other where only that fits all the numbers."""
+    parsed = [_parse(text, decimal) for text in texts]
+    other = "," if decimal == "." else "."
+    failed = (text for text, (value, _) in zip(texts, parsed, strict=True) if value != value)
+    if any(_fits(text, other) for text in failed) and decimal not in _marks_shown(texts):
+        parsed = [_parse(text, other) for text in texts]
+    return Numerals(
+        np.array([value for value, _ in parsed], dtype=float),
+        np.array([unit for _, unit in parsed], dtype=object),
+        np.array([is_blank(text) for text in texts], dtype=bool),
+    )
+
+
+def decimal_marks(columns: Iterable[Sequence[str]]) -> tuple[set[str], list[str]]:
+    """The decimal marks that columns of numbers prove, and cells such as 1,234 that prove none."""
+    marks: set[str] = set()
+    doubtful: list[str] = []
+    for column in columns:
+        texts = [text for text in set(column) if not is_blank(text)]
+        if sum(_fits(text, ".") or _fits(text, ",") for text in texts) > 0.9 * len(texts):
+            marks |= _marks_shown(texts)
+            doubtful += sorted(text for text in texts if _AMBIGUOUS.search(text))
+    return marks, doubtful
+
+
+def _marks_shown(texts: Sequence[str]) -> set[str]:
+    marked = [text for text in texts if "." in text or "," in text]
+    return {
+        mark
+        for mark, other in ((".", ","), (",", "."))
+        if any(not _fits(text, other) and _fits(text, mark) for text in marked)
+    }
+
+
+def _fits(text: str, decimal: str) -> bool:
+    value = _parse(text, decimal)[0]
+    return value == value
+
+
+def _parse(text: str, decimal: str) -> tuple[float, str]:
+    """The value and the unit; NaN for what is no number."""
+    if len(text) > 100:
+        return np.nan, ""
+    if is_plain(text, decimal):
+        return float(text.replace(",", ".")), ""
+    text = text.translate(_PLAIN_FORMS)
+    if clock := _CLOCK.fullmatch(text):
+        return int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600, "hour"
+    match = _NUMERALS[decimal].fullmatch(text)
+    if match is None:
+        return np.nan, ""
+    value = float(match["digits"].translate(_BARE_DIGITS[decimal]))
+    unit = match["before"] or match["inner"] or ""
+    if unit and match["after"]:  # such as $5k, which is not 5
+        return np.nan, ""
+    unit = unit or match["after"] or ""
+    is_negative = match["open"] or "-" in match.group("sign", "inner_sign", "last_sign")
+    value = value / 100 if unit == "%" else value
+    return -value if is_negative else value, unit.removesuffix("s") if len(unit) > 3 else unit

@@ -1,0 +1,147 @@
+"""The rows of an experiment, split and encoded, with the record of how they were read."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rfcli.arrays import Array
+from rfcli.data.cells import Cells, Text, as_text, join_text
+from rfcli.data.encoding import level_codes
+from rfcli.data.inference import learn_levels
+from rfcli.data.roles import group_codes
+from rfcli.data.sample import Sample
+from rfcli.data.schema import Schema, format_dates
+from rfcli.data.writing import beside
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows, with the cells that their arrays do not tell: identifiers, levels, groups."""
+
+    sample: Sample
+    cells: dict[str, Cells] = field(default_factory=dict)
+
+    def take(self, rows: Array) -> "Part":
+        return Part(self.sample.take(rows), {n: cells[rows] for n, cells in self.cells.items()})
+
+
+class Summary(NamedTuple):
+    """A row of columns.csv. A number that is a feature is counted only when asked for."""
+
+    column: str
+    type: str
+    role: str
+    missing: int | None = None
+    distinct: int | None = None
+    reason: str = ""
+
+    def counting(self, cells: Cells) -> "Summary":
+        if isinstance(cells, Text):
+            missing, distinct = np.sum(cells.codes < 0), int(np.count_nonzero(cells.counts()))
+        else:
+            missing, distinct = np.isnan(cells).sum(), len(np.unique(cells[~np.isnan(cells)]))
+        kind = self.type if distinct else "blank"
+        return self._replace(type=kind, missing=int(missing), distinct=int(distinct))
+
+
+@dataclass
+class Dataset:
+    schema: Schema
+    parts: dict[str, Part]
+    """`train`, and where they have rows, `test` and `unlabelled`."""
+    summaries: list[Summary]
+    notes: list[str]
+    warnings: list[str]
+    has_test_table: bool = False
+
+    @property
+    def train(self) -> Sample:
+        return self.parts["train"].sample
+
+    @property
+    def test(self) -> Sample | None:
+        return self.parts["test"].sample if "test" in self.parts else None
+
+    @property
+    def unlabelled(self) -> Sample | None:
+        """The rows of the test table that have no target."""
+        return self.parts["unlabelled"].sample if "unlabelled" in self.parts else None
+
+    @cached_property
+    def columns(self) -> pd.DataFrame:
+        position = {name: at for at, name in enumerate(self.schema.features)}
+        samples = [part.sample for part in self._labelled[: 1 if self.has_test_table else 2]]
+        return pd.DataFrame(
+            summary
+            if summary.missing is not None
+            else summary.counting(
+                np.concatenate([s.x[:, position[summary.column]] for s in samples])
+            )
+            for summary in self.summaries
+        )
+
+    @cached_property
+    def hash(self) -> str:
+        """Of the values as read, so the same table in another format has the same hash."""
+        schema = self.schema
+        digest = hashlib.sha256(json.dumps([schema.features, schema.level_names]).encode())
+        for sample in (part.sample for part in self.parts.values()):
+            for values in (*sample.x.T, sample.y, sample.weight, sample.group, sample.time):
+                if values is not None:
+                    digest.update(np.where(np.isnan(values), np.nan, values + 0.0).data)
+        return digest.hexdigest()
+
+    def ids(self, sample: Sample) -> pd.DataFrame:
+        """The identifier columns of `train`, `test` or `unlabelled`."""
+        cells = self._part_of(sample).cells
+        columns = {n: as_text(cells[n]).strings() for n in self.schema.identifiers if n in cells}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(sample)))
+
+    def frame(self, sample: Sample) -> pd.DataFrame:
+        """`train` or `test` with names and levels in place of positions and codes."""
+        schema, cells = self.schema, self._part_of(sample).cells
+        columns: dict[str, Any] = dict(self.ids(sample).items())  # type: ignore[arg-type]
+        for name, kind, values in zip(schema.features, schema.kinds, sample.x.T, strict=True):
+            if kind == "category":
+                columns[name] = as_text(cells[name]).strings()
+            else:
+                columns[name] = format_dates(values) if kind == "date" else values
+        if schema.target is not None:
+            labels = np.array(schema.classes, dtype=object)
+            columns[schema.target] = labels[sample.y] if schema.classes else sample.y
+        return beside(pd.DataFrame({"row": sample.row}), pd.DataFrame(columns, copy=False))
+
+    def all_labelled(self) -> tuple[Schema, Sample]:
+        """The training and test rows as one sample, with the levels of both."""
+        if self.test is None:
+            return self.schema, self.train
+        train, test = self._labelled
+        arrays = {
+            name: np.concatenate([values, getattr(test.sample, name)])
+            for name in ("x", "y", "weight", "time", "row")
+            if (values := getattr(train.sample, name)) is not None
+        }
+        group = next((row.column for row in self.summaries if row.role == "group"), None)
+        if group is not None:
+            arrays["group"] = group_codes(join_text([train.cells[group], test.cells[group]]))
+        columns = list(self.schema.columns)
+        for at, column in enumerate(columns):
+            if column.kind == "category":
+                text = join_text([train.cells[column.name], test.cells[column.name]])
+                columns[at] = replace(column, levels=learn_levels(text))
+                position = self.schema.features.index(column.name)
+                arrays["x"][:, position] = level_codes(text, columns[at].levels)
+        schema = replace(self.schema, columns=tuple(columns))
+        return schema, schema.sample(**arrays)
+
+    @property
+    def _labelled(self) -> list[Part]:
+        return [part for name, part in self.parts.items() if name != "unlabelled"]
+
+    def _part_of(self, sample: Sample) -> Part:
+        return next(part for part in self.parts.values() if part.sample is sample)

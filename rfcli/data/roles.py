@@ -1,0 +1,82 @@
+"""The part that the settings give each column, and reading the weight, group and time."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.data.cells import Block, Text
+from rfcli.data.encoding import level_codes
+from rfcli.data.inference import infer, learn_levels
+from rfcli.data.names import find_name, quoted
+from rfcli.data.settings import DataSettings, DateOrder
+from rfcli.errors import InputError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The settings that name columns, in the table's own spelling."""
+
+    special: dict[str, str]
+    """The column of each role that is set: target, id, weight, group, time."""
+    dropped: set[str]
+    kept: set[str]
+    forced: dict[str, Literal["number", "category"]]
+
+    @classmethod
+    def of(cls, data: DataSettings, names: list[str]) -> "Roles":
+        special = {
+            role: find_name(name, names, f"data.{role}")
+            for role in ("target", "id", "weight", "group", "time")
+            if (name := getattr(data, role)) is not None
+        }
+        dropped, kept, categorical, numeric = (
+            {find_name(name, names, f"data.{key}") for name in getattr(data, key)}
+            for key in ("drop", "keep", "categorical", "numeric")
+        )
+        others = {name for role, name in special.items() if role != "target"}
+        clashes = {
+            "the target and has another role too": (others | dropped) & {special.get("target")},
+            "under both data.categorical and data.numeric": categorical & numeric,
+        }
+        for clash, columns in clashes.items():
+            if columns:
+                raise InputError(f"The column {quoted(min(columns))} is {clash}. Choose one.")
+        forced: dict[str, Literal["number", "category"]] = dict.fromkeys(numeric, "number")
+        forced |= dict.fromkeys(categorical, "category")
+        return cls(special, dropped, kept | categorical | numeric, forced)
+
+    @property
+    def text(self) -> set[str]:
+        """The columns whose spelling matters even if they are numbers."""
+        labels = {name for role, name in self.special.items() if role in ("id", "group")}
+        return labels | {name for name, kind in self.forced.items() if kind == "category"}
+
+    def of_column(self, name: str) -> str | None:
+        return next((role for role, column in self.special.items() if column == name), None)
+
+
+def read_weights(block: Block, name: str, labelled: Bools) -> Floats:
+    weights = infer(block, name, "number").values(slice(None))
+    valid = np.isfinite(weights) & (weights >= 0)
+    block.refuse(name, labelled & ~valid, "is not a weight. Give a number of 0 or more.")
+    return weights
+
+
+def read_times(block: Block, name: str, labelled: Bools, order: DateOrder | None) -> Array:
+    typed = infer(block, name, order=order, mend="is not like the other times. Correct it.")
+    if isinstance(typed.cells, Text):
+        block.refuse(name, labelled, "is not a date or a number, as data.time needs.")
+    times = typed.values(slice(None))
+    block.refuse(name, labelled & ~np.isfinite(times), "gives no time, as data.time needs.")
+    return times
+
+
+def group_codes(text: Text) -> Ints:
+    """A row with no group is a group of its own."""
+    levels = learn_levels(text)
+    codes = level_codes(text, levels)
+    alone = np.isnan(codes)
+    codes[alone] = len(levels) + np.arange(alone.sum())
+    return codes.astype(np.intp)

@@ -1,0 +1,172 @@
+"""The target column: classes or quantities, and which class is the positive one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rfcli.arrays import Array, Floats
+from rfcli.data.cells import Block, Text, as_text
+from rfcli.data.encoding import Unseen, encode_column, level_codes
+from rfcli.data.inference import Typed, infer, learn_levels
+from rfcli.data.limits import MAX_CLASSES
+from rfcli.data.names import counted, find_name, level_key, listing, quoted
+from rfcli.data.numerals import is_blank, is_number, is_plain
+from rfcli.data.schema import Column, Schema
+from rfcli.data.settings import DataSettings
+from rfcli.errors import InputError
+
+_MOST_NUMBERED_CLASSES = 20
+_ROWS_PER_CLASS = 3
+_MEND = "is not a number like the other targets. Correct it, or pass --task classification."
+
+
+@dataclass(frozen=True)
+class Target:
+    schema: Schema
+    """With no columns yet."""
+    values: Floats
+    """(rows,) Class codes or quantities; NaN where the row has no target."""
+    notes: list[str]
+    warnings: list[str]
+
+
+def may_be_classes(head: list[str], data: DataSettings) -> bool:
+    """Whether a target that starts so needs its spelling kept."""
+    return data.task not in ("auto", "regression") or len(set(head)) <= 2 * _MOST_NUMBERED_CLASSES
+
+
+def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bool) -> Target:
+    wants_classes = is_categorical or data.task in ("classification", "anomaly")
+    typed = infer(block, name, "category" if wants_classes else None, data.dates, _MEND)
+    if typed.column.kind == "number":
+        block.refuse(name, np.isinf(typed.values(slice(None))), "is infinite. Correct or empty it.")
+    are_classes, why = (True, "as set") if wants_classes else _choose_task(typed, data)
+    if are_classes:
+        return _learn_classes(block, name, data, why)
+    if typed.column.kind != "number":
+        words = as_text(block.columns[name])
+        faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
+        block.refuse(name, faulty, "is not a number, and regression needs numbers.")
+        typed = infer(block, name, "number")
+    if data.positive is not None:
+        raise InputError(f"data.positive needs two classes, and {quoted(name)} holds quantities.")
+    values = typed.values(slice(None))
+    _check_variety(block, name, np.unique(values[~np.isnan(values)])[:2].tolist(), "value")
+    schema = Schema((), name, "regression", target_unit=typed.column.unit)
+    return Target(schema, values, [f"Task: regression on {quoted(name)} ({why})."], [])
+
+
+def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
+    """Class codes or quantities of a new table; NaN where there is none that can be scored."""
+    name = schema.target
+    if name is None or name not in block.columns:
+        return np.full(block.rows, np.nan)
+    if schema.task == "regression":
+        values = encode_column(Column(name, unit=schema.target_unit), block, unseen)
+        block.refuse(name, np.isinf(values), "is infinite. Correct or empty it.")
+        return values
+    text = as_text(block.columns[name])
+    text = Text.of(
+        text.codes, [v if v in schema.classes or not is_blank(v) else "" for v in text.values]
+    )
+    codes = level_codes(text, schema.classes)
+    unseen.add(name, text, codes)
+    return codes
+
+
+def as_y(schema: Schema, values: Floats) -> Array:
+    """Targets as a `Sample` holds them. A missing class becomes 0, a missing quantity stays NaN."""
+    return values if schema.task == "regression" else np.nan_to_num(values).astype(np.intp)
+
+
+def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
+    if data.task == "regression":
+        return False, "as set"
+    if typed.column.kind != "number":
+        return True, "its values are text"
+    values = typed.values(slice(None))
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return True, "it has two values"
+    if (distinct != np.round(distinct)).any():
+        return False, "its values have fractions"
+    if len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(values) / _ROWS_PER_CLASS):
+        return True, "a few whole numbers; --task regression reads them as quantities"
+    return False, f"{len(distinct):,} whole numbers; --task classification reads them as classes"
+
+
+def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Target:
+    text = as_text(block.columns[name])
+    words = [value for value in text.values if not is_blank(value)]
+    if all(is_plain(word, block.decimal) for word in words):
+        text = Text.of(text.codes, ["" if is_blank(value) else value for value in text.values])
+    classes = learn_levels(text)
+    _check_variety(block, name, list(classes), "class")
+    _check_class_count(block, name, text, classes)
+    codes = level_codes(text, classes)
+    counts = np.bincount(codes[text.codes >= 0].astype(np.intp))
+    sizes = dict(zip(classes, counts.tolist(), strict=True))
+    schema = Schema((), name, "classification", classes, _choose_positive(sizes, data))
+    if data.task == "anomaly":
+        if schema.positive == 0:
+            classes, codes = classes[::-1], 1 - codes
+        schema = replace(schema, task="anomaly", classes=classes, positive=1)
+    note = f"Task: {schema.task}, {len(classes)} classes of {quoted(name)} ({why})."
+    if schema.positive_label is not None:
+        note += f" The positive class is {quoted(schema.positive_label)}."
+    return Target(schema, codes, [note], _class_warnings(sizes))
+
+
+def _check_variety(block: Block, name: str, found: list[str] | list[float], noun: str) -> None:
+    place = f"{block.source}: the target {quoted(name)}"
+    if not found:
+        raise InputError(f"{place} is blank in every row. Train on a table with known targets.")
+    if len(found) == 1:
+        raise InputError(
+            f"{place} has only one {noun}, {quoted(str(found[0]))}. At least two are needed."
+        )
+
+
+def _check_class_count(block: Block, name: str, text: Text, classes: tuple[str, ...]) -> None:
+    lone = np.count_nonzero(text.counts() == 1)
+    if len(classes) > MAX_CLASSES:
+        problem = f"; the limit is {MAX_CLASSES:,}"
+    elif lone > _MOST_NUMBERED_CLASSES and 2 * lone > np.count_nonzero(text.codes >= 0):
+        problem = ", most with a single row"
+    else:
+        return
+    raise InputError(
+        f"{block.source}: the target {quoted(name)} has {len(classes):,} classes{problem} "
+        f"({listing(classes, 3)}). Choose another target, or --task regression for quantities."
+    )
+
+
+def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
+    classes = list(sizes)
+    if len(classes) > 2:
+        if data.positive is None and data.task != "anomaly":
+            return None
+        key = "An anomaly search with labels" if data.task == "anomaly" else "data.positive"
+        raise InputError(f"{key} needs two classes, and the target has {listing(classes)}.")
+    if data.positive is not None:
+        return classes.index(find_name(data.positive, classes, "data.positive", "class"))
+    usual = [at for at, label in enumerate(classes) if level_key(label) in ("1", "yes", "true")]
+    is_signed_normal = data.task == "anomaly" and "-1" in classes  # where 1 often means normal
+    if usual and not is_signed_normal:
+        return usual[0]
+    return int(sizes[classes[1]] <= sizes[classes[0]])
+
+
+def _class_warnings(sizes: dict[str, int]) -> list[str]:
+    warnings = [
+        f"{quoted(label)} is taken as a class ({counted(size, 'row')}). "
+        "If it means that the target is unknown, empty those cells."
+        for label, size in sizes.items()
+        if is_blank(label) and label.lower() != "none"
+    ]
+    if lone := [label for label, size in sizes.items() if size == 1]:
+        warnings.append(
+            f"A class with only one row cannot be both learned and tested: {listing(lone)}."
+        )
+    return warnings
