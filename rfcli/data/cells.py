@@ -1,8 +1,8 @@
 """Columns as the readers hand them over: plain numbers, or text kept once per distinct value."""
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,12 @@ class Block:
     @property
     def row_numbers(self) -> Ints:
         return np.arange(self.first_row, self.first_row + self.rows)
+
+    def cut(self, rows: int) -> Iterator["Block"]:
+        for start in range(0, self.rows, rows):
+            columns = {name: cells[start : start + rows] for name, cells in self.columns.items()}
+            size = min(rows, self.rows - start)
+            yield replace(self, columns=columns, rows=size, first_row=self.first_row + start)
 
     def refuse(self, name: str, faulty: Bools, problem: str) -> None:
         """Raise an error that names the first faulty cell, if there is one."""

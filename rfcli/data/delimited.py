@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,8 @@ class DelimitedTable(Table):
     separator: str
 
     def read(self, text: Collection[str], jobs: int) -> Block:
-        check_shape(self.source, self._estimate_rows(), len(self.names))
+        # Later rows may be longer, hence the margin. The rows are also counted as they come.
+        check_shape(self.source, self.estimated_rows, len(self.names), margin=2)
         text = self._text_columns(text)
         parts = self._gather(self.names, text, jobs)
         # A word far down a column of numbers: what was above it must be seen as written too.
@@ -57,12 +59,6 @@ class DelimitedTable(Table):
             rows = len(next(iter(columns.values())))
             yield Block(self.source, columns, rows, first_row, self.decimal)
             first_row += rows
-
-    def _estimate_rows(self) -> int:
-        head = self.layout.head
-        characters = sum(len(cell.encode()) + 1 for record in head for cell in record.cells)
-        # Halved, as later rows may be longer. The rows are counted as they are read, too.
-        return self.file.path.stat().st_size * len(head) // characters // 2
 
     def _text_columns(self, text: Collection[str]) -> set[str]:
         """Those asked for, and those that start with anything but plain numbers."""
@@ -129,7 +125,9 @@ class DelimitedTable(Table):
         return {name: cells_of(series) for name, (_, series) in columns if name in names}
 
     def _frame(self, data: bytes, text: set[str]) -> pd.DataFrame:
-        is_text = [name in text for name in self.names]
+        positions = dict(enumerate(name in text for name in self.names))
+        dtypes: dict[Any, Any] = {at: object for at, is_text in positions.items() if is_text}
+        blanks: Any = {at: [""] if is_text else BLANK_WORDS for at, is_text in positions.items()}
         return pd.read_csv(
             io.BytesIO(data),
             sep=self.separator,
@@ -138,9 +136,9 @@ class DelimitedTable(Table):
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,
-            dtype={at: object for at, flag in enumerate(is_text) if flag},  # type: ignore[misc]
+            dtype=dtypes,
             keep_default_na=False,
-            na_values={at: [""] if flag else BLANK_WORDS for at, flag in enumerate(is_text)},
+            na_values=blanks,
         )
 
     def _is_regular(self, frame: pd.DataFrame, piece: _Piece) -> bool:
@@ -210,11 +208,13 @@ def open_delimited(
     layout = find_layout(str(path), head, options)
     names = layout.names(_width(layout))
     columns = (layout.column(position) for position in range(min(len(names), 300)))
+    head_bytes = sum(len(",".join(row.cells).encode(errors="replace")) + 1 for row in layout.head)
     doubted = {",": "", ";": ".,"}.get(separator, ",")
     return DelimitedTable(
         source=str(path),
         form=f"{file.encoding}, {SEPARATORS.get(separator, repr(separator))}",
         names=names,
+        estimated_rows=path.stat().st_size * len(layout.head) // head_bytes,
         decimal=options.decimal or choose_decimal(str(path), columns, assumed_decimal, doubted),
         layout=layout,
         file=file,

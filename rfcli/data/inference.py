@@ -94,7 +94,7 @@ def learn_levels(text: Text) -> tuple[str, ...]:
 def varies(values: Array) -> bool:
     """Whether there are two different values, a blank being one."""
     first = values[:1]
-    return not bool(((values == first) | (np.isnan(values) & np.isnan(first))).all())
+    return bool(((values != first) & ~(np.isnan(values) & np.isnan(first))).any())
 
 
 def _sample(text: Text) -> list[str]:

@@ -11,7 +11,7 @@ MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_WORKBOOK_BYTES = 2**30
 
 
-def check_shape(source: str, rows: int, columns: int) -> None:
+def check_shape(source: str, rows: int, columns: int, margin: float = 1) -> None:
     """Refuse a table that is too large to hold in memory. `rows` may be an estimate."""
     sizes = (
         ("columns", columns, MAX_COLUMNS),
@@ -19,7 +19,7 @@ def check_shape(source: str, rows: int, columns: int) -> None:
         ("cells", rows * columns, MAX_CELLS),
     )
     for unit, size, limit in sizes:
-        if size > limit:
+        if size > margin * limit:
             raise InputError(
                 f"{source} has about {size:,} {unit}; the limit is {limit:,}. Use a part of it."
             )

@@ -18,7 +18,7 @@ class ParquetTable(Table):
 
     def read(self, text: Collection[str], jobs: int) -> Block:
         metadata = self.file.metadata
-        check_shape(self.source, metadata.num_rows, len(self.names))
+        check_shape(self.source, self.estimated_rows, len(self.names))
         with unreadable_as(self.source, "a Parquet file"):
             groups = map(metadata.row_group, range(metadata.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
@@ -50,4 +50,11 @@ def open_parquet(path: Path, decimal: str) -> ParquetTable:
     check_names(str(path), names)
     if not names or not file.metadata.num_rows:
         raise InputError(f"{path} has no data rows.")
-    return ParquetTable(source=str(path), form="Parquet", names=names, decimal=decimal, file=file)
+    return ParquetTable(
+        source=str(path),
+        form="Parquet",
+        names=names,
+        estimated_rows=file.metadata.num_rows,
+        decimal=decimal,
+        file=file,
+    )

@@ -31,6 +31,7 @@ class Table(ABC):
     form: str
     """How the file was read, in words."""
     names: list[str]
+    estimated_rows: int
     decimal: str = "."
     layout: Layout | None = None
     """None where the format itself names the columns."""

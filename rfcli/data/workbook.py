@@ -74,6 +74,7 @@ def open_sheet(
     with _opened(path) as book:
         sheet = _choose_sheet(path, book, options, choice)
         source = f"{path}, sheet {quoted(sheet)}"
+        stated_rows = book[sheet].max_row or 0
         layout = find_layout(source, _head(book[sheet], options), options)
         rows = list(islice(_values(book[sheet]), layout.header.line, layout.head[-1].line))
     width = max(max(record.filled) + 1 for record in [layout.header, *layout.head] if record.cells)
@@ -86,6 +87,7 @@ def open_sheet(
         source=source,
         form="workbook",
         names=layout.names(width),
+        estimated_rows=stated_rows,
         decimal=options.decimal or choose_decimal(source, columns, assumed_decimal, ","),
         layout=layout,
         path=path,

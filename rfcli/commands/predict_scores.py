@@ -1,0 +1,62 @@
+"""Scoring those rows of a new table that have a target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rfcli.arrays import Floats
+from rfcli.commands.result import Table
+from rfcli.data.names import counted
+from rfcli.data.reservoir import Reservoir
+from rfcli.data.targets import as_y
+from rfcli.evaluation.curves import curve_table
+from rfcli.evaluation.scoring import Scored
+from rfcli.evaluation.tables import class_table, confusion_table, metrics_table
+from rfcli.models.predictor import Predictor
+from rfcli.runs.folder import RunFolder
+
+# Ranking metrics need all their rows at once, so past these sizes a random sample is scored.
+_MOST_ROWS, _MOST_VALUES = 250_000, 5_000_000
+
+
+class Scoreboard:
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.kept = Reservoir(_MOST_ROWS, _MOST_VALUES)
+        """Columns: the target, the scores, and the bounds if there are any."""
+
+    def add(self, targets: Floats, scores: Floats, bounds: tuple[Floats, Floats] | None) -> None:
+        values = np.column_stack([targets, scores, *(bounds or ())])
+        self.kept.add(pd.DataFrame(values[~np.isnan(targets)]))
+
+    def write(self, folder: RunFolder, extra_metrics: Sequence[str]) -> list[Table]:
+        """Save the scores in the run, and return the table to show, if any row had a target."""
+        if not self.kept.seen:
+            return []
+        scored = self._scored()
+        tables = {"metrics": metrics_table([scored], extra_metrics)}
+        if scored.sample.task != "regression":
+            tables["curves"] = curve_table([scored])
+        if scored.sample.task == "classification":
+            tables["class_metrics"] = class_table([scored])
+            tables["confusion_matrix"] = confusion_table(scored)
+        for name, frame in tables.items():
+            if len(frame):
+                folder.write_table(name, frame)
+        rows = f"the {counted(self.kept.seen, 'row')} with a target"
+        if self.kept.is_partial:
+            rows = f"a random {len(scored.sample):,} of {rows}"
+        shown = tables["metrics"].drop(columns=["model", "split"])
+        return [Table("Scores", shown, f"On {rows}, with 95% intervals.")] if len(shown) else []
+
+    def _scored(self) -> Scored:
+        predictor, values = self.predictor, self.kept.rows.to_numpy()
+        schema = predictor.schema
+        assert schema is not None
+        targets, scores, bounds = values[:, 0], values[:, 1:], None
+        if predictor.widths is not None:
+            scores, bounds = scores[:, :-2], (scores[:, -2], scores[:, -1])
+        sample = schema.sample(values[:, :0], as_y(schema, targets))
+        label = predictor.settings.label
+        return Scored(label, "test", sample, scores, predictor.decide(scores), bounds)
