@@ -25,7 +25,7 @@ def run_on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = client.submit(_Parcel(bench), pure=False)
         futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
-        for future in distributed.as_completed(futures):
+        for future in distributed.as_completed(futures, loop=client.loop):
             try:
                 yield futures[future], future.result()
             except distributed.KilledWorker:

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from rfcli.arrays import Array, Floats
 from rfcli.data.sample import Sample, Task
-from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.metrics.names import headline
 from rfcli.metrics.scores import score
@@ -49,12 +48,10 @@ class _Forest:
         """Grow the forest on an array, or on a DataFrame that may hold text and blanks."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        x = self._learn_columns(X)
-        inputs.check_size(x)
+        self._layout, x = inputs.learn_layout(X)
         y, classes = self._learn_target(inputs.as_column(y, len(x)))
-        levels = self._schema.level_counts if self._schema else np.zeros(x.shape[1], np.intp)
         sample = Sample(
-            x, levels, self._task, y, classes,
+            x, self._layout.levels, self._task, y, classes,
             weight=inputs.as_weights(sample_weight, len(x)),
         )  # fmt: skip
         settings = self._settings(len(x))
@@ -62,7 +59,9 @@ class _Forest:
         forest = fit_forest(settings, sample, seed=self._seed(), jobs=self._jobs())
         if self.oob_score and not forest.has_out_of_bag:
             raise InputError("oob_score needs rows that trees leave out. Set bootstrap=True.")
-        self.forest_, self.n_features_in_ = forest, x.shape[1]
+        self.forest_, self.n_features_in_ = forest, self._layout.width
+        if inputs.is_frame(X) and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(X.columns, dtype=object)
         if self.oob_score:
             self._score_out_of_bag(sample)
         return self
@@ -82,7 +81,7 @@ class _Forest:
     def feature_importances_(self) -> Floats:
         """Mean decrease in impurity, as shares."""
         self._check_fitted()
-        return self.forest_.mdi()
+        return self._layout.by_column(self.forest_.mdi())
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -128,28 +127,9 @@ class _Forest:
     def _keep_out_of_bag(self, scores: Floats) -> None:
         self.oob_prediction_ = scores[:, 0]
 
-    def _learn_columns(self, X: Any) -> Floats:
-        self._schema = Schema.of_frame(X) if inputs.is_frame(X) else None
-        if self._schema is None:
-            return inputs.as_matrix(X)
-        if all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.array(X.columns, dtype=object)
-        return self._schema.encode(X)
-
     def _scores(self, X: Any) -> Floats:
         self._check_fitted()
-        if self._schema and inputs.is_frame(X):
-            x = self._schema.encode(X)
-        elif self._schema and any(self._schema.level_names):
-            raise InputError("This forest was fitted on columns of text. Pass a DataFrame.")
-        else:
-            x = inputs.as_matrix(X)
-        if x.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {x.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return self.forest_.predict(x, self._jobs())
+        return self.forest_.predict(self._layout.encode(X, type(self).__name__), self._jobs())
 
     def _score_out_of_bag(self, sample: Sample) -> None:
         scores = self.forest_.out_of_bag(sample.x, self._jobs())

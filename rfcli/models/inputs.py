@@ -5,12 +5,15 @@ Some messages hold phrases that scikit-learn's own checks look for.
 
 import sys
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.data.schema import Schema
 from rfcli.errors import InputError
+from rfcli.trees.ragged import starts_of
 
 
 def sklearn_class(name: str, otherwise: type) -> Any:
@@ -23,24 +26,72 @@ def is_frame(table: Any) -> bool:
     return pandas is not None and isinstance(table, pandas.DataFrame)
 
 
-def as_matrix(table: Any) -> Floats:
-    if hasattr(table, "toarray"):
-        raise TypeError("X is sparse, and sparse input is not supported. Pass X.toarray().")
-    try:
-        x = _as_floats(np.asarray(table), "X")
-    except ValueError as error:
-        raise InputError(f"X: {error}. For columns of text, pass a DataFrame.") from error
-    if x.ndim != 2:
-        raise InputError(f"X has shape {x.shape}. Reshape your data to (rows, features).")
-    return x
+@dataclass(frozen=True)
+class Layout:
+    """The columns that an estimator was fitted on."""
+
+    width: int
+    names: Any = None
+    """A DataFrame's column index."""
+    schema: Schema | None = None
+    """Only for a DataFrame that is not all numbers, since it reads a column at a time."""
+
+    @property
+    def levels(self) -> Ints:
+        return self.schema.level_counts if self.schema else np.zeros(self.width, np.intp)
+
+    def encode(self, table: Any, estimator: str) -> Floats:
+        if self.schema:
+            if not is_frame(table):
+                raise InputError("This forest was fitted on text or dates. Pass a DataFrame.")
+            return self.schema.encode(table)
+        if self.names is not None and is_frame(table) and not table.columns.equals(self.names):
+            if len(absent := self.names.difference(table.columns)):
+                raise InputError(f"X lacks the column {absent[0]!r}, which the forest needs.")
+            table = table[self.names]
+        x = _as_matrix(table)
+        if x.shape[1] != self.width:
+            raise InputError(
+                f"X has {x.shape[1]} features, but {estimator} is expecting {self.width} "
+                "features as input."
+            )
+        return x
+
+    def by_column(self, per_feature: Floats) -> Floats:
+        """Add up the several features that a date gives."""
+        if self.schema is None:
+            return per_feature
+        sizes = np.array([len(column.features) for column in self.schema.columns])
+        return np.add.reduceat(per_feature, starts_of(sizes))
 
 
-def check_size(x: Floats) -> None:
+def learn_layout(table: Any) -> tuple[Layout, Floats]:
+    """The layout of an array or DataFrame, and its rows as features."""
+    names = table.columns if is_frame(table) else None
+    schema = None
+    if names is not None and any(dtype.kind not in "biuf" for dtype in table.dtypes):
+        schema = Schema.of_frame(table)
+    x = schema.encode(table) if schema else _as_matrix(table)
     for count, what in zip(x.shape, ("sample", "feature"), strict=True):
         if not count:
             raise InputError(
                 f"X has 0 {what}(s) (shape={x.shape}) while a minimum of 1 is required."
             )
+    return Layout(x.shape[1] if names is None else len(names), names, schema), x
+
+
+def _as_matrix(table: Any) -> Floats:
+    if not is_frame(table) and hasattr(table, "toarray"):
+        raise TypeError("X is sparse, and sparse input is not supported. Pass X.toarray().")
+    try:
+        if is_frame(table):
+            return table.to_numpy(float, na_value=np.nan)
+        x = _as_floats(np.asarray(table), "X")
+    except ValueError as error:
+        raise InputError(f"X: {error}. To use text, fit on a DataFrame that holds it.") from error
+    if x.ndim != 2:
+        raise InputError(f"X has shape {x.shape}. Reshape your data to (rows, features).")
+    return x
 
 
 def as_column(y: Any, rows: int) -> Array:
@@ -95,4 +146,4 @@ def as_weights(sample_weight: Any, rows: int) -> Floats | None:
 def _as_floats(array: Array, name: str) -> Floats:
     if array.dtype.kind == "c":
         raise InputError(f"Complex data not supported in {name}")
-    return array.astype(float, order="C", copy=False)
+    return array.astype(float, copy=False)

@@ -15,7 +15,8 @@ Link = Literal["identity", "logistic", "softmax"]
 
 NEWTON_STEPS = 100
 GRADIENT_STEPS = 200
-TOLERANCE = 1e-7
+TOLERANCE = 1e-9
+"""The least fall in the mean loss that is worth another step."""
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,9 @@ def solve(design: Design, link: Link, targets: Floats, weight: Floats, penalty: 
         predicted = respond(link, design.times(coefficients))
         gradient = problem.gradient(coefficients, predicted)
         step = problem.newton_step(predicted, gradient, squares)
-        if -np.vdot(gradient, step) <= TOLERANCE**2 * len(targets):
+        last_loss, (coefficients, loss) = loss, _descend(problem, coefficients, step, loss)
+        if last_loss - loss <= TOLERANCE * len(targets):
             break
-        coefficients, loss = _descend(problem, coefficients, step, loss)
     return coefficients
 
 

@@ -76,6 +76,23 @@ def test_frames_with_text_and_blanks_are_read_by_name(frame):
         forest.predict(frame[["a", "b"]])
 
 
+def test_frames_of_numbers_are_read_by_name_too(frame):
+    numbers = frame[["a", "b"]].convert_dtypes()
+    forest = RandomForestRegressor(3).fit(numbers, mixed("regression").y)
+    np.testing.assert_array_equal(
+        forest.predict(frame.iloc[:, ::-1]), forest.predict(mixed().x[:, :2])
+    )
+    with pytest.raises(rfcli.InputError, match="lacks the column 'b'"):
+        forest.predict(frame[["a"]])
+
+
+def test_a_date_has_one_importance(frame):
+    frame["day"] = pd.date_range("2020-01-01", periods=len(frame), freq="5D")
+    forest = RandomForestRegressor(3).fit(frame, frame["day"].dt.day_of_week)
+    assert forest.n_features_in_ == len(forest.feature_importances_) == 4
+    assert forest.feature_importances_[3] > 0.99
+
+
 def test_an_estimator_is_the_forest_that_the_command_line_fits(frame):
     sample = mixed("regression")
     forest = RandomForestRegressor(5, max_features=1, n_jobs=2, random_state=1)
