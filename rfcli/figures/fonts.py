@@ -51,7 +51,7 @@ class Fonts:
         return sum(_advance(self.families, character) or 0 for character in text) * points / 72
 
     def fit(self, value: object, inches: float, points: float = 9) -> str:
-        """One drawable line no wider than `inches`. The middle goes, as names differ at the ends."""
+        """One drawable line no wider than `inches`. The middle goes: names differ at the ends."""
         text = " ".join(str(value).split())
         pieces = [c if self.can_draw(c) else f"U+{ord(c):04X} " for c in text if c.isprintable()]
         if self.width("".join(pieces), points) <= inches:
@@ -72,13 +72,11 @@ class Fonts:
         return [fitted[value] for value in values]
 
     def wrap(self, value: object, inches: float, points: float) -> list[str]:
-        """One line if it fits, else two, broken at the space that makes them most even."""
+        """One line, or two if it does not fit and there is a space to break it at."""
         words = str(value).split()
-        if len(words) < 2 or self.width(" ".join(words), points) <= inches:
-            return [self.fit(value, inches, points)]
-        pairs = [(" ".join(words[:at]), " ".join(words[at:])) for at in range(1, len(words))[:40]]
-        best = min(pairs, key=lambda pair: max(self.width(line, points) for line in pair))
-        return [self.fit(line, inches, points) for line in best]
+        count = max(len(self._take([f"{word} " for word in words], inches, points)), 1)
+        lines = (" ".join(words[:count]), " ".join(words[count:]))
+        return [self.fit(line, inches, points) for line in lines if line]
 
     def _take(self, pieces: list[str], inches: float, points: float) -> list[str]:
         for count, piece in enumerate(pieces):

@@ -147,7 +147,7 @@ class ClassStyles:
         kept = np.sort(np.argsort(-counts, kind="stable")[:5])
         style_of_code = np.full(len(classes), len(kept))
         style_of_code[kept] = np.arange(len(kept))
-        names = sheet.fonts.fit_all([classes[code] for code in kept], 1.6)
+        names = sheet.fonts.fit_all([classes[code] for code in kept.tolist()], 1.6)
         rest = sheet.words("label.other_classes", count=len(classes) - len(kept))
         return cls([*names, rest], style_of_code, True)
 
@@ -170,7 +170,7 @@ class ClassStyles:
 
 
 def signed_map(sheet: Sheet, values: pd.DataFrame, label: str) -> Axes:
-    """Features down and classes across, on a scale through white if any value is clearly below 0."""
+    """Features down, classes across. The scale passes through white if values go well below 0."""
     shade = values.iloc[:, :MAX_COLUMNS].to_numpy(dtype=float)
     reach = np.nanmax(np.abs(shade), initial=0) or 1
     is_signed = np.nanmin(shade, initial=0) < -0.1 * reach

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rfcli.arrays import Floats
+from rfcli.arrays import Array, Floats
 from rfcli.figures.tables import Facts, labels, numbers, thinned
 
 
@@ -67,7 +67,7 @@ def _values(column: pd.Series, kind: str) -> tuple[Floats, list[str]]:
 
 def _centred(target: Floats, is_class: bool) -> Floats:
     """(rows, outputs): whether a row is of each common class, or the rank of its quantity."""
-    outputs = pd.Series(target).rank().fillna(0).to_numpy()[:, None]
+    outputs: Array = pd.Series(target).rank().fillna(0).to_numpy()[:, None]
     if is_class:
         outputs = target[:, None] == pd.Series(target).value_counts().index.to_numpy()[:30]
     return outputs - outputs.mean(axis=0)

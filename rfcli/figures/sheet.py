@@ -16,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from rfcli.figures.fonts import Fonts
+from rfcli.figures.theme import SMALL
 from rfcli.figures.words import Words
 
 EDGE, GAP = 0.08, 0.16  # inches around the figure, and between its parts
@@ -58,11 +59,13 @@ class Sheet:
         bar = self.figure.colorbar(colours, cax=self.panel(0.12, min(height, 2.6)))
         bar.set_label(label)
         bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
-        bar.outline.set_visible(False)  # type: ignore[operator]
+        bar.outline.set_visible(False)
         return bar
 
     def arrange(self) -> None:
         """Size the figure around its panels, their labels and the legend."""
+        for axes in self._cells.values():
+            self._thin_ticks(axes)
         extents = {cell: self._extent(axes) for cell, axes in self._cells.items()}
         lefts, width = _stack([(c, -e.x0, e.x1) for (_, c), e in extents.items()])
         tops, height = _stack([(r, e.y1, -e.y0) for (r, _), e in extents.items()])
@@ -80,9 +83,22 @@ class Sheet:
     def _add(self, row: int, column: int, width: float, height: float) -> Axes:
         # Until it is arranged the figure is one inch square, so positions are in inches.
         axes = self._cells[row, column] = self.figure.add_axes((0, 0, width, height))
-        for axis, length in ((axes.xaxis, width / 0.75), (axes.yaxis, height / 0.5)):
-            axis.set_major_locator(MaxNLocator(max(round(length), 3), steps=[1, 2, 5, 10]))
+        for axis, length in ((axes.xaxis, width / 0.5), (axes.yaxis, height / 0.45)):
+            axis.set_major_locator(MaxNLocator(max(round(length), 4), steps=[1, 2, 5, 10]))
         return axes
+
+    def _thin_ticks(self, axes: Axes) -> None:
+        """Fewer ticks along the bottom, where their numbers are too long to stand side by side."""
+        locator, (low, high) = axes.xaxis.get_major_locator(), axes.get_xlim()
+        if not isinstance(locator, MaxNLocator):
+            return
+        for bins in (4, 3, 2, 1):
+            ticks = locator()
+            texts = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
+            room = (ticks[1] - ticks[0]) / (high - low) * axes.get_position().width
+            if max(self.fonts.width(f"{text}  ", SMALL) for text in texts) <= room:
+                return
+            locator.set_params(nbins=bins)
 
     def _extent(self, axes: Axes) -> Bbox:
         """The panel with its labels, measured from the panel's top left corner."""

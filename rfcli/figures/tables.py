@@ -30,10 +30,11 @@ _NAMES = {
 
 
 def typed(read: Reader) -> Reader:
-    """A reader whose tables hold every name as text."""
+    """A reader whose tables hold every name as text. It prefers a large table's saved sample."""
 
     def read_typed(name: str) -> pd.DataFrame | None:
-        table = read(name)
+        table = read(f"{name}_sample")
+        table = read(name) if table is None else table
         if table is None:
             return None
         return table.assign(**{column: labels(table[column]) for column in _NAMES.get(name, ())})

@@ -1,5 +1,6 @@
 """The product's own wording, in each language."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from rfcli.figures.settings import Language
 
 FIGURE_WORDS = Path(__file__).with_name("words.toml")
+_SCRIPTS_MEET = re.compile("[一-鿿][A-Za-z0-9]|[A-Za-z0-9²][一-鿿]")
 
 
 @cache
@@ -29,7 +31,7 @@ class Words:
 
     def __call__(self, key: str, /, **values: object) -> str:
         english, chinese = _entries(self.files)[key]
-        return (chinese if self.language == "zh" else english).format(**values)
+        return _fill_chinese(chinese, values) if self.language == "zh" else english.format(**values)
 
     def has(self, key: str) -> bool:
         return key in _entries(self.files)
@@ -44,6 +46,15 @@ class Words:
         term = self.term(section, name)
         is_ours = self.has(f"{section}.{name}") and not term.startswith("scikit")
         return sentence_case(term) if is_ours else term
+
+
+def _fill_chinese(template: str, values: dict[str, object]) -> str:
+    """Like `format`, with the usual space wherever a value puts Latin text beside Chinese."""
+    text = ""
+    for piece in re.split(r"(\{.*?\})", template):
+        piece = piece.format(**values)
+        text += " " * bool(_SCRIPTS_MEET.fullmatch(text[-1:] + piece[:1])) + piece
+    return text
 
 
 def sentence_case(text: str) -> str:

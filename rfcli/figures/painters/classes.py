@@ -52,7 +52,10 @@ def reliability(sheet: Sheet, plot: Plot) -> None:
         if where(table, model=model)["stage"].nunique() > 1:
             label = sheet.words(f"label.{stage}", model=label)
         x, y = numbers(bins["predicted"]), numbers(bins["observed"])
-        sheet.key(axes.plot(x, y, marker=theme.marker(index), **theme.line(index))[0], label)
+        look = {"marker": theme.marker(index), "linewidth": 1, **theme.line(index)}
+        sheet.key(axes.plot(x, y, markersize=3, **look)[0], label)
+        sizes = 150 * bins["rows"] / bins["rows"].sum()
+        axes.scatter(x, y, sizes, theme.colour(index), marker=look["marker"], clip_on=False)
     sheet.key(marks.reference(axes, [0, 1], [0, 1]), sheet.words("label.perfect"))
     axes.set(xlabel=sheet.words("label.probability"), ylabel=sheet.words("label.observed"))
 
@@ -74,7 +77,9 @@ def _curves(sheet: Sheet, plot: Plot, kind: str) -> Axes:
             x, y = np.hstack([np.c_[np.array(curve), [np.nan] * 2] for curve in curves])
             each = axes.plot(x, y, color=theme.PALE, linewidth=0.6, zorder=1)[0]
             sheet.key(each, sheet.words("label.each_class", model=sheet.term("model", model)))
-        drawn = axes.plot(*_mean_curve(curves), zorder=3 - index / 100, **theme.line(index))[0]
+        # Precision does not move in a straight line between two thresholds.
+        look = {"drawstyle": "steps-pre" if kind == "pr" else "default", **theme.line(index)}
+        drawn = axes.plot(*_mean_curve(curves), zorder=3 - index / 100, **look)[0]
         area = _area(plot, model, kind)
         label = sheet.term("model", model)
         sheet.key(drawn, sheet.words("label.area", model=label, area=area) if area > 0 else label)

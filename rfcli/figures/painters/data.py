@@ -43,7 +43,7 @@ def distributions(sheet: Sheet, plot: Plot) -> None:
             marks.dots(axes, _jittered(feature), rows.target, s=4)
             axes.set_ylabel(target)
         else:
-            _histograms(sheet, axes, rows, _shown(feature), target)
+            _histograms(sheet, axes, rows, feature, target)
         if feature.levels:
             marks.name_columns(sheet, axes, feature.levels[:MAX_LEVELS])
         axes.set_title(sheet.name(feature.name, width + 0.1))
@@ -112,7 +112,10 @@ def _class_counts(sheet: Sheet, rows: TrainingRows, counts: np.ndarray) -> None:
     axes.locator_params(axis="x", integer=True, nbins=3)
 
 
-def _histograms(sheet: Sheet, axes: Axes, rows: TrainingRows, values: Floats, target: str) -> None:
+def _histograms(
+    sheet: Sheet, axes: Axes, rows: TrainingRows, feature: Feature, target: str
+) -> None:
+    values = _shown(feature)
     edges = marks.bin_edges(values, 16)
     axes.set_ylabel(sheet.words("label.rows"))
     marks.whole_ticks(axes.yaxis)
@@ -120,12 +123,19 @@ def _histograms(sheet: Sheet, axes: Axes, rows: TrainingRows, values: Floats, ta
         marks.histogram(axes, values, edges)
         return
     styles = _styles(sheet, rows)
-    style_of_row = styles.style_of_code[rows.target.astype(int)]
-    for style, name in enumerate(styles.names):
-        if not styles.is_rest(style):
-            own = values[style_of_row == style]
+    style_of_row, count = (
+        styles.style_of_code[rows.target.astype(int)],
+        len(styles.names) - styles.has_rest,
+    )
+    for style, name in enumerate(styles.names[:count]):
+        own = values[style_of_row == style]
+        if feature.levels:
+            places = edges[:-1] + 0.1 + 0.8 * style / count
+            heights = np.histogram(own, edges)[0]
+            axes.bar(places, heights, 0.72 / count, align="edge", color=theme.colour(style))
+        else:
             marks.histogram(axes, own, edges, linewidth=1.2, **theme.line(style))
-            sheet.key(axes.plot([], [], **theme.line(style))[0], name, target)
+        sheet.key(axes.plot([], [], **theme.line(style))[0], name, target)
 
 
 def _shown(feature: Feature) -> Floats:

@@ -48,7 +48,9 @@ def shap(sheet: Sheet, plot: Plot) -> None:
     _swarms(sheet, axes, x.ravel(), y, shade)
     marks.name_rows(sheet, axes, top.columns)
     marks.say_top(sheet, axes, top.shape[1], values.shape[1])
-    axes.set_xlabel(sheet.words("label.shap", output=sheet.name(table["output"].iloc[0], 1.4)))
+    output = _output(sheet, plot, table["output"].iloc[0], "{}")
+    scale = sheet.name(sheet.words.term("scale", plot.facts["shap_scale"]))
+    axes.set_xlabel(sheet.words("label.shap", output=output, scale=scale))
 
 
 def _dependence(sheet: Sheet, axes: Axes, curves: pd.DataFrame, is_category: bool) -> None:
@@ -57,7 +59,7 @@ def _dependence(sheet: Sheet, axes: Axes, curves: pd.DataFrame, is_category: boo
         mean = mean.sort_values("value", ascending=False, kind="stable")
         if len(mean) > MAX_LEVELS:
             mean = pd.concat([mean.head(MAX_LEVELS // 2), mean.tail(MAX_LEVELS // 2)])
-    x = np.arange(len(mean)) if is_category else numbers(mean["x"])
+    x = np.arange(len(mean), dtype=float) if is_category else numbers(mean["x"])
     rows = curves[curves["curve"] != "mean"].pivot_table(index="curve", columns="x", values="value")
     if len(rows):
         # One path broken by NaN draws much faster than a line for each row.
@@ -78,11 +80,15 @@ def _name_values(sheet: Sheet, axes: Axes, x: Floats, labels: pd.Series, is_cate
         marks.name_columns(sheet, axes, list(labels.iloc[[0, -1]]), at=x[[0, -1]])
 
 
-def _output(sheet: Sheet, plot: Plot, output: str) -> str:
+def _output(sheet: Sheet, plot: Plot, output: str, of_class: str = "P({})") -> str:
     if plot.facts["task"] == "anomaly":
         return sheet.words("label.anomaly_score")
-    name = sheet.name(output, 1.3)
-    return f"P({name})" if plot.facts["task"] == "classification" else name
+    if plot.facts["task"] == "regression":
+        return sheet.name(output, 1.4)
+    in_full = f"{plot.facts['target']} = {output}"
+    return of_class.format(
+        sheet.name(in_full if sheet.fonts.width(in_full, 9) < 1.3 else output, 1.3)
+    )
 
 
 def _swarm(values: Floats, span: float) -> Floats:
@@ -98,8 +104,8 @@ def _swarms(sheet: Sheet, axes: Axes, x: Floats, y: Floats, shade: Floats) -> No
     known = np.isfinite(shade)
     axes.axvline(0, color=theme.GREY, linewidth=0.6, zorder=0.9)
     if not known.all():
-        plain = marks.dots(axes, x[~known], y[~known], len(x), color=theme.PINK, marker="D", s=4)
-        sheet.key(plain, sheet.words("label.no_order"))
+        marks.dots(axes, x[~known], y[~known], len(x), color=theme.PINK, marker="D", s=4)
+        sheet.key(axes.plot([], [], "D", color=theme.PINK)[0], sheet.words("label.no_order"))
     if known.any():
         scale = {"cmap": theme.QUANTITIES, "norm": Normalize(0, 1)}
         marks.dots(axes, x[known], y[known], len(x), c=shade[known], s=6, alpha=0.9, **scale)

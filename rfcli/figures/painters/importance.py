@@ -35,7 +35,6 @@ def methods(sheet: Sheet, plot: Plot) -> None:
         axes.set_xlabel(
             measure_of(sheet.words, plot.facts, str(method), short=True), size=theme.SMALL
         )
-        axes.locator_params(axis="x", nbins=2)
 
 
 def groups(sheet: Sheet, plot: Plot) -> None:

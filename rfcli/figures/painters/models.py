@@ -1,9 +1,12 @@
 """Models side by side: their scores, their decision regions, and what each leans on."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.image import AxesImage
 
 from rfcli.figures import marks, theme
 from rfcli.figures.plot import Plot
@@ -31,9 +34,8 @@ def leaderboard(sheet: Sheet, plot: Plot) -> None:
         axes.axvline(0, color=theme.GREY, linewidth=0.8)
         _estimates(axes, paired, is_main)
         marks.name_rows(sheet, axes, names, named=False)
-        axes.set_xlabel(
-            sheet.words("label.gap", model=sheet.term("model", plot.facts["model"], 1.4))
-        )
+        main = sheet.name(sheet.words.term("model", plot.facts["model"]), 1.4)
+        axes.set_xlabel(sheet.words("label.gap", model=main))
         axes.set_title(sheet.words("label.paired"))
 
 
@@ -55,8 +57,10 @@ def regions(sheet: Sheet, plot: Plot) -> None:
     side = {1: 3.4, 2: 2.7, 4: 2.5}.get(len(models), 1.85)
     for axes, model in zip(sheet.panels(len(models), side, side), models, strict=True):
         grid = where(table, model=model).pivot_table(index="y", columns="x", values="value")
-        paint = _class_regions if plot.facts["task"] == "classification" else _quantity_regions
-        colours = paint(sheet, axes, plot, grid, points)
+        if plot.facts["task"] == "classification":
+            _class_regions(sheet, axes, plot, grid, points)
+        else:
+            colours = _quantity_regions(axes, plot, grid, points)
         axes.set(xlim=grid.columns[[0, -1]], ylim=grid.index[[0, -1]])
         axes.set_xlabel(sheet.name(plot.facts["plane"][0], side))
         axes.set_ylabel(sheet.name(plot.facts["plane"][1], side))
@@ -124,8 +128,8 @@ def _class_regions(
 
 
 def _quantity_regions(
-    sheet: Sheet, axes: Axes, plot: Plot, grid: pd.DataFrame, points: pd.DataFrame
-) -> object:
+    axes: Axes, plot: Plot, grid: pd.DataFrame, points: pd.DataFrame
+) -> AxesImage:
     everywhere = plot.tables["regions"]["value"]
     scale = {"cmap": theme.QUANTITIES, "norm": Normalize(everywhere.min(), everywhere.max())}
     image = _image(axes, grid, grid.to_numpy(), **scale)
@@ -136,7 +140,7 @@ def _quantity_regions(
     return image
 
 
-def _image(axes: Axes, grid: pd.DataFrame, values: np.ndarray, **style: object) -> object:
+def _image(axes: Axes, grid: pd.DataFrame, values: np.ndarray, **style: Any) -> AxesImage:
     x, y = grid.columns.to_numpy(), grid.index.to_numpy()
     half_x, half_y = (np.ptp(side) / max(len(side) - 1, 1) / 2 for side in (x, y))
     extent = (x[0] - half_x, x[-1] + half_x, y[0] - half_y, y[-1] + half_y)

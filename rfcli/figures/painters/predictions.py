@@ -63,9 +63,12 @@ def distribution(sheet: Sheet, plot: Plot) -> None:
         axes.set(xlabel=sheet.words("label.rows"), ylabel=sheet.words("label.predicted_class"))
         marks.whole_ticks(axes.xaxis)
     elif plot.facts["task"] == "regression":
-        _spread(sheet, numbers(table["prediction"]), _about(sheet, plot, "predicted"))
+        axes = _spread(sheet, numbers(table["prediction"]), _about(sheet, plot, "predicted"))
     else:
-        _spread(sheet, numbers(table["score"]), sheet.words("label.anomaly_score"))
+        axes = _spread(sheet, numbers(table["score"]), sheet.words("label.anomaly_score"))
+    total = plot.facts.get("predicted_rows", len(table))
+    if total > len(table):
+        axes.set_title(sheet.words("label.sample", shown=len(table), total=total), color=theme.GREY)
 
 
 def anomalies(sheet: Sheet, plot: Plot) -> None:

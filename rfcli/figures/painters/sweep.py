@@ -1,5 +1,6 @@
 """Scores against settings, and the variance of a forest against its size."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,17 @@ def curve(sheet: Sheet, plot: Plot) -> None:
     grid: Grid = plot.facts["grid"]
     key = grid.keys[0]
     scores = grid.scores(key)
-    if scores["model"].nunique() == 1:
+    varied = scores[scores[key] != ANY]
+    if varied["model"].nunique() > 1:
+        panels = _panel_per_split(sheet, grid, scores)
+    else:
         panels = [sheet.panel()]
-        for split, rows in scores.groupby("split", sort=False):
+        for split, rows in varied.groupby("split", sort=False):
             drawn = _line(panels[0], grid, key, rows, SPLIT_STYLES[str(split)])
             sheet.key(drawn, sheet.term("split", split))
-        _single_tree(sheet, panels[0], plot, grid, held_out_split(scores))
-    else:
-        panels = _panel_per_split(sheet, plot, grid, scores)
+        _levels(sheet, panels[0], scores[scores[key] == ANY])
+    if key == "trees" and "single_tree" in plot.tables:
+        _single_tree(sheet, panels[-1], where(plot.tables["single_tree"], metric=grid.metric))
     _finish(sheet, panels, grid, key, scores)
 
 
@@ -102,8 +106,10 @@ def variance(sheet: Sheet, plot: Plot) -> None:
     axes.grid(axis="y")
 
 
-def _panel_per_split(sheet: Sheet, plot: Plot, grid: Grid, scores: pd.DataFrame) -> list[Axes]:
-    splits = scores.groupby("split", sort=False)
+def _panel_per_split(sheet: Sheet, grid: Grid, scores: pd.DataFrame) -> list[Axes]:
+    order = {"train": 0, "oob": 1, "cv": 2, "test": 3}
+    in_order = scores.sort_values("split", key=lambda names: names.map(order), kind="stable")
+    splits = in_order.groupby("split", sort=False)
     panels = sheet.panels(len(splits), min(5.7 / len(splits), 4.6), 2.5, columns=4)
     models = list(scores["model"].unique())
     for axes, (split, own) in zip(panels, splits, strict=True):
@@ -111,8 +117,6 @@ def _panel_per_split(sheet: Sheet, plot: Plot, grid: Grid, scores: pd.DataFrame)
             drawn = _line(axes, grid, grid.keys[0], rows, models.index(model))
             sheet.key(drawn, sheet.term("model", model))
         axes.set_title(sheet.term("split", split))
-        if split == held_out_split(scores) and "tree" not in models:
-            _single_tree(sheet, axes, plot, grid, str(split))
     return panels
 
 
@@ -128,12 +132,18 @@ def _line(axes: Axes, grid: Grid, key: str, rows: pd.DataFrame, style: int) -> A
     return axes.plot(x, mean, marker=theme.marker(style) if len(x) <= 30 else "", **look)[0]
 
 
-def _single_tree(sheet: Sheet, axes: Axes, plot: Plot, grid: Grid, split: str) -> None:
-    if grid.keys != ["trees"] or "single_tree" not in plot.tables:
-        return
-    rows = where(plot.tables["single_tree"], metric=grid.metric, split=split)
-    if len(rows):
-        level = held_out(rows)["value"].mean()
+def _levels(sheet: Sheet, axes: Axes, scores: pd.DataFrame) -> None:
+    """The held-out score of each compared model that does not take the key."""
+    for style, (model, rows) in enumerate(scores.groupby("model", sort=False), len(SPLIT_STYLES)):
+        row = held_out(rows).iloc[0]
+        drawn = axes.axhline(row["value"], linewidth=1, **theme.line(style))
+        split = sheet.words.term("split", row["split"])
+        sheet.key(drawn, sheet.words("label.level", model=sheet.term("model", model), split=split))
+
+
+def _single_tree(sheet: Sheet, axes: Axes, scores: pd.DataFrame) -> None:
+    if len(scores):
+        level, split = held_out(scores)["value"].mean(), held_out_split(scores)
         drawn = axes.axhline(level, color=theme.GREY, linewidth=1, linestyle=(0, (7, 3)))
         sheet.key(drawn, sheet.words("label.one_tree", split=sheet.words.term("split", split)))
 
@@ -154,7 +164,7 @@ def _finish(sheet: Sheet, panels: list[Axes], grid: Grid, key: str, scores: pd.D
 
 def _error_axis(sheet: Sheet, axes: Axes) -> None:
     """The same curves, read from the right as error rates."""
-    error = axes.secondary_yaxis("right", functions=(lambda y: 1 - y, lambda y: 1 - y))
+    error = axes.secondary_yaxis("right", functions=(partial(np.subtract, 1),) * 2)
     low, high = axes.get_ylim()
     error.set_ticks([1 - tick for tick in axes.get_yticks() if low <= tick <= high])
     error.set_ylabel(sheet.words("label.error_rate"))
@@ -184,12 +194,13 @@ def _tree_axis(sheet: Sheet, axes: Axes, counts: Floats) -> None:
     axes.minorticks_off()
     axes.set_xlim(counts[0] / 1.15, counts[-1] * 1.15)
     inches = np.log(counts) / np.log(1.15**2 * counts[-1] / counts[0]) * axes.get_position().width
-    room = sheet.fonts.width(f"{counts[-1]:.0f} ", theme.SMALL)
-    kept = [len(counts) - 1]
-    for index in reversed(range(len(counts) - 1)):
-        if inches[kept[-1]] - inches[index] >= room:
+    halves = [sheet.fonts.width(f"{count:.0f} ", theme.SMALL) / 2 for count in counts]
+    kept: list[int] = []
+    for index in (len(counts) - 1, *range(len(counts) - 1)):
+        if all(abs(inches[index] - inches[at]) >= halves[index] + halves[at] for at in kept):
             kept.append(index)
-    axes.set_xticks(counts[kept[::-1]], [f"{count:.0f}" for count in counts[kept[::-1]]])
+    shown = counts[sorted(kept)]
+    axes.set_xticks(shown, [f"{count:.0f}" for count in shown])
 
 
 def _spaced(values: list[str], most: int) -> list[str]:

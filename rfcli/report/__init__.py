@@ -1,0 +1,1 @@
+"""From run folders to findings and one HTML page."""

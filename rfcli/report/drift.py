@@ -1,0 +1,95 @@
+"""Comparing stored results with recomputed ones, number by number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rfcli.figures.tables import labels, numbers
+from rfcli.runs.folder import RECORD, RunFolder
+
+RELATIVE, ABSOLUTE = 1e-4, 1e-6
+TOLERANCE = "0.01% plus 0.000001"
+NAMED_PER_FILE = 10
+_KEY_COLUMNS = (
+    *("run", "model", "row", "feature", "group", "class", "method", "trees", "max_depth"),
+    *("max_features", "repeat", "split", "metric"),
+)
+
+
+@dataclass
+class Drift:
+    compared: int = 0  # values
+    lines: list[str] = field(default_factory=list)
+
+    def compare(self, stored: RunFolder, fresh: RunFolder, place: str = "") -> None:
+        """`place` goes before each file's name."""
+        for name in sorted(_table_names(stored) | _table_names(fresh)):
+            before, after = stored.table(name), fresh.table(name)
+            if before is None or after is None:
+                problem = (
+                    "is missing from the stored run" if before is None else "is no longer made"
+                )
+                self.lines.append(f"{place}{name}.csv {problem}")
+            else:
+                self._note(f"{place}{name}.csv", list(_table_changes(before, after)))
+                self.compared += before.size
+        before_facts, after_facts = dict(_leaves(stored.facts)), dict(_leaves(fresh.facts))
+        changes = [
+            f"{key}: {value} is now {after_facts[key]}"
+            for key, value in before_facts.items()
+            if key in after_facts and not _agree(value, after_facts[key])
+        ]
+        self._note(f"{place}{RECORD}", changes)
+
+    def _note(self, file: str, changes: list[str]) -> None:
+        self.lines += [f"{file}, {change}" for change in changes[:NAMED_PER_FILE]]
+        if len(changes) > NAMED_PER_FILE:
+            self.lines.append(f"{file}: and {len(changes) - NAMED_PER_FILE:,} more")
+
+
+def _table_names(run: RunFolder) -> set[str]:
+    files = run.info.get("files", [])
+    return {
+        name.removesuffix(".csv") for name in files if name.endswith(".csv") and "/" not in name
+    }
+
+
+def _table_changes(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
+    if list(before.columns) != list(after.columns):
+        changed = sorted(set(before.columns) ^ set(after.columns)) or ["their order"]
+        yield f"columns differ: {', '.join(changed[:10])}"
+    elif len(before) != len(after):
+        yield f"{len(before):,} rows are now {len(after):,}"
+    else:
+        keys = before[[name for name in before if name in _KEY_COLUMNS]].to_numpy()
+        for name in before.columns:
+            old, new = before[name].to_numpy(), after[name].to_numpy()
+            for row in np.flatnonzero(~_same_cells(before[name], after[name])):
+                key = " ".join(str(cell) for cell in keys[row] if pd.notna(cell))
+                yield f"line {row + 2}{key and f' ({key})'}, {name}: {old[row]} is now {new[row]}"
+
+
+def _same_cells(before: pd.Series, after: pd.Series) -> np.ndarray:
+    """Measurements agree within the tolerance; counts and text agree exactly."""
+    if before.dtype.kind == after.dtype.kind != "O":
+        same = ((before == after) | (before.isna() & after.isna())).to_numpy()
+    else:
+        same = (labels(before).fillna("") == labels(after).fillna("")).to_numpy()
+    if before.dtype.kind == "i" and after.dtype.kind == "i":
+        return same
+    return same | _agree(numbers(before), numbers(after))
+
+
+def _agree(before: Any, after: Any) -> Any:
+    return np.isclose(after, before, rtol=RELATIVE, atol=ABSOLUTE)
+
+
+def _leaves(value: Any, path: str = "facts") -> Iterator[tuple[str, float]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}.{key}")
+    elif isinstance(value, int | float) and value == value:
+        yield path, value

@@ -1,0 +1,149 @@
+"""Signs of real trouble in a study's numbers. Each check yields a sentence if it has cause."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rfcli.figures.rows import training_rows
+from rfcli.figures.tables import BASELINE, where
+from rfcli.report.answers import verdict_on
+from rfcli.report.growth import growth
+from rfcli.report.prose import Prose, number
+from rfcli.report.study import Study, first
+
+OOB_GAP = 0.02
+OOB_MARGINS = 1.3  # times the 95% margin of the gap, which makes it a 99% one
+IMBALANCE_GAP = 0.08
+LEAK_EXPLAINS = 0.97
+LEAK_SHARE, LEAK_SCORE = 0.85, 0.98
+WIDE_INTERVAL = 0.15
+LOW_COVERAGE = 0.95
+CALIBRATION_ERROR, CALIBRATION_ROWS = 0.07, 500
+
+
+def findings(study: Study, say: Prose) -> list[str]:
+    checks = (
+        _giveaway, _chance, _imbalance, _out_of_bag_gap, _still_improving, _beaten,
+        _narrow_intervals, _miscalibrated, _few_rows, _few_votes, _failed_trials,
+    )  # fmt: skip
+    return [text for check in checks for text in check(study, say)]
+
+
+def _giveaway(study: Study, say: Prose) -> Iterator[str]:
+    train, columns = study.table("train"), study.table("columns")
+    if train is not None and columns is not None:
+        features = training_rows(train, columns, study.facts).features
+        suspects = [feature for feature in features if feature.explains >= LEAK_EXPLAINS][:3]
+        if suspects:
+            names = say.names(feature.name for feature in suspects)
+            yield say("finding.giveaway", names=names, share=suspects[-1].explains)
+            return
+    ranking, score = study.ranking, study.score()
+    if ranking is not None and score is not None and score["value"] >= LEAK_SCORE:
+        values = ranking["value"].clip(lower=0)
+        if len(values) > 1 and values.iloc[0] > LEAK_SHARE * values.sum():
+            name, share = say.name(ranking["feature"].iloc[0]), values.iloc[0] / values.sum()
+            yield say("finding.dominant", name=name, share=share)
+
+
+def _chance(study: Study, say: Prose) -> Iterator[str]:
+    """By ROC-AUC for classes: a model of a rare class may rank well yet only tie on accuracy."""
+    metric, chance = ("r2", 0) if study.facts.get("task") == "regression" else ("roc_auc", 0.5)
+    score, lead = study.score(metric), study.lead_over(BASELINE, "accuracy")
+    if (
+        score is not None
+        and not score["low"] > chance
+        and not (lead is not None and lead["low"] > 0)
+    ):
+        yield say(
+            "finding.chance", metric=say.metric(metric), score=say.estimate(score), chance=chance
+        )
+
+
+def _imbalance(study: Study, say: Prose) -> Iterator[str]:
+    plain, balanced = study.score("accuracy"), study.score("balanced_accuracy")
+    classes = study.table("class_metrics")
+    if plain is None or balanced is None or classes is None:
+        return
+    if plain["value"] - balanced["value"] > IMBALANCE_GAP:
+        rows = where(classes, model=plain["model"], split=plain["split"])
+        worst = rows[rows["support"] > 0].sort_values(["recall", "support"]).iloc[0]
+        yield say(
+            "finding.imbalance", accuracy=number(plain["value"]), name=say.name(worst["class"]),
+            balanced=number(balanced["value"]), recall=worst["recall"],
+        )  # fmt: skip
+
+
+def _out_of_bag_gap(study: Study, say: Prose) -> Iterator[str]:
+    test = study.score()
+    if test is None or test["split"] != "test":
+        return
+    oob = first(study.table("metrics"), model=test["model"], split="oob", metric=test["metric"])
+    if oob is None:
+        return
+    lower, upper = sorted([oob, test], key=lambda row: row["value"])
+    margin = np.hypot(lower["high"] - lower["value"], upper["value"] - upper["low"])
+    if upper["value"] - lower["value"] > max(OOB_GAP, OOB_MARGINS * margin):
+        yield say(
+            "finding.oob_above" if upper is oob else "finding.oob_below",
+            metric=say.metric(test["metric"]), oob=number(oob["value"]), test=number(test["value"]),
+        )  # fmt: skip
+
+
+def _still_improving(study: Study, say: Prose) -> Iterator[str]:
+    curve = growth(study)
+    if curve is not None and curve.still_improving:
+        most = int(curve.trees[-1])
+        yield say("finding.improving", trees=most, counts=f"{most},{2 * most},{4 * most}")
+
+
+def _beaten(study: Study, say: Prose) -> Iterator[str]:
+    score, comparison = study.score(), study.table("comparison")
+    if score is None or comparison is None:
+        return
+    rivals = where(comparison, metric=score["metric"]).query("model != @BASELINE")
+    for _, rival in rivals.nlargest(1, "low").iterrows():
+        if verdict_on(rival, score["metric"]) == "better":
+            yield say(
+                "finding.beaten", rival=say.title("model", rival["model"]),
+                model=say.term("model", score["model"]), metric=say.metric(score["metric"]),
+                lead=say.estimate(rival, signed=True),
+            )  # fmt: skip
+
+
+def _narrow_intervals(study: Study, say: Prose) -> Iterator[str]:
+    covered, nominal = study.score("interval_coverage"), study.facts.get("interval")
+    if covered is not None and nominal and covered["high"] < nominal - 0.01:
+        yield say("finding.narrow", nominal=nominal, covered=covered["value"])
+
+
+def _miscalibrated(study: Study, say: Prose) -> Iterator[str]:
+    table = study.table("reliability")
+    if table is None or study.facts["calibration"] or study.config.model.class_weight:
+        return
+    bins = where(table, model=study.facts["model"])
+    if bins["rows"].sum() >= CALIBRATION_ROWS:
+        error = np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["rows"])
+        if error > CALIBRATION_ERROR:
+            yield say("finding.miscalibrated", error=number(error))
+
+
+def _few_rows(study: Study, say: Prose) -> Iterator[str]:
+    score = study.score()
+    if (
+        score is not None
+        and score["split"] == "test"
+        and score["high"] - score["low"] > WIDE_INTERVAL
+    ):
+        yield say("finding.few_rows", metric=say.metric(score["metric"]), score=say.estimate(score))
+
+
+def _few_votes(study: Study, say: Prose) -> Iterator[str]:
+    row = first(study.table("metrics"), model=study.facts.get("model"), metric="coverage")
+    if row is not None and row["value"] < LOW_COVERAGE:
+        yield say("finding.few_votes", share=row["value"])
+
+
+def _failed_trials(study: Study, say: Prose) -> Iterator[str]:
+    if study.facts.get("failed_trials"):
+        yield say("finding.failed", count=study.facts["failed_trials"])

@@ -1,0 +1,172 @@
+"""Methods and results in one paragraph, to paste into a paper."""
+
+from collections.abc import Iterator
+
+from rfcli.figures.tables import BASELINE, where
+from rfcli.report import answers
+from rfcli.report.prose import Prose, number
+from rfcli.report.study import Study, first
+
+QUOTED_METRICS = {
+    "classification": ("precision", "recall", "f1", "roc_auc"),
+    "regression": ("rmse", "mae", "interval_coverage"),
+    "anomaly": ("pr_auc",),
+}
+
+
+def paragraph(study: Study, say: Prose) -> str:
+    if "train" not in study.runs:
+        return ""
+    parts = (_data, _model, _results, _comparisons, _importance)
+    growth = answers.trees(study, say)
+    sentences = [text for part in parts for text in part(study, say)]
+    return say.sentences([*sentences, growth.detail if growth else None])
+
+
+def best_setting(study: Study, say: Prose) -> str | None:
+    best = study.facts.get("best")
+    if not best:
+        return None
+    settings = say.listing(
+        f"{key} = {value}" for key, value in best["settings"].items() or [("", "")]
+    )
+    chosen = say(
+        "text.best", settings=settings, metric=say.metric(best["metric"]),
+        rows=say.term("rows", best["split"]), score=number(best["value"]),
+    )  # fmt: skip
+    tested = best["test"] is not None and say("text.best_tested", score=number(best["test"]))
+    return say.sentences([chosen, tested or None])
+
+
+def selection(study: Study, say: Prose) -> str | None:
+    found = study.facts.get("selection")
+    if not found:
+        return None
+    if found["selected"] is None:
+        return say("text.none_confirmed")
+    return say(
+        "text.confirmed", count=found["confirmed"], metric=say.metric(found["metric"]),
+        rows=say.term("rows", found["split"]), selected=number(found["selected"]),
+        every=number(found["all"]),
+    )  # fmt: skip
+
+
+def bag_share(study: Study, say: Prose) -> str | None:
+    bags = study.table("bootstrap")
+    return None if bags is None else say("text.bag", share=(bags["count"] > 0).mean())
+
+
+def about_data(study: Study, say: Prose) -> str:
+    facts = study.facts
+    task = facts["task"] if facts["target"] is not None else "no_target"
+    return say(
+        f"text.data_{task}", source=say.name(facts["source"]), features=facts["features"],
+        rows=facts["train_rows"] + facts["test_rows"], target=say.name(facts["target"]),
+        classes=len(facts["classes"]),
+    )  # fmt: skip
+
+
+def _data(study: Study, say: Prose) -> Iterator[str]:
+    facts, data = study.facts, study.config.data
+    yield about_data(study, say)
+    if facts["test_rows"]:
+        yield say("text.split", train=facts["train_rows"], test=facts["test_rows"])
+    if facts["folds"]:
+        yield say("text.folds", folds=facts["folds"])
+    for key in ("group", "time", "weight"):
+        if getattr(data, key):
+            yield say(f"text.{key}", column=say.name(getattr(data, key)))
+
+
+def _model(study: Study, say: Prose) -> Iterator[str]:
+    facts = study.facts
+    settings = facts["settings"][facts["model"]]
+    yield say(
+        "text.model", kind=say.term("model", settings["kind"]), seed=study.config.seed,
+        settings=say.clauses(_settings(study, say)),
+    )  # fmt: skip
+    if facts["calibration"]:
+        yield say(f"text.{facts['calibration']}")
+    if facts["threshold"] is not None:
+        yield say("text.threshold", threshold=number(facts["threshold"]))
+    if facts["interval"]:
+        yield say("text.interval", level=facts["interval"])
+
+
+def _settings(study: Study, say: Prose) -> Iterator[str]:
+    """The size of the model, then whatever else differs from its kind's defaults."""
+    model = study.config.model
+    if model.takes("trees"):
+        stops_early = model.takes("early_stopping") and model.early_stopping
+        yield say("text.most_trees" if stops_early else "text.trees", trees=model.trees)
+    if model.takes("max_depth"):
+        yield say("text.depth", depth=model.max_depth) if model.max_depth else say("text.no_depth")
+    if model.takes("max_features"):
+        rule = model.max_features
+        if rule == "auto":
+            rule = "third" if study.facts["task"] == "regression" else "sqrt"
+        key = "share" if isinstance(rule, float) else "count" if isinstance(rule, int) else rule
+        yield say(f"tried.{key}", value=rule)
+    if model.takes("models"):
+        yield say.listing(say.term("model", member.label) for member in model.models)
+    told = ("name", "kind", "trees", "max_depth", "max_features", "models")
+    told_later = ("calibration", "threshold", "interval")
+    chosen = {key: getattr(model, key) for key in ("penalty", "learning_rate") if model.takes(key)}
+    for key, value in (chosen | model.chosen()).items():
+        if key not in told + told_later:
+            yield f"{say.term('key', key)} = {value}"
+
+
+def _results(study: Study, say: Prose) -> Iterator[str]:
+    score, facts = study.score(), study.facts
+    if score is None:
+        return
+    names = dict.fromkeys([score["metric"], *QUOTED_METRICS[facts["task"]]])
+    rows = [row for name in names if (row := study.score(name)) is not None]
+    quoted = [say.estimate(rows[0]), *(number(row["value"]) for row in rows[1:])]
+    scores = say.clauses(
+        say("text.score", metric=say.metric(row["metric"]), score=text)
+        for row, text in zip(rows, quoted, strict=True)
+    )
+    yield say("text.results", rows=say.term("rows", score["split"]), scores=scores)
+    if facts["task"] == "classification":
+        positive = facts["positive"]
+        yield (
+            say("text.macro") if positive is None else say("text.positive", name=say.name(positive))
+        )
+    oob = first(study.table("metrics"), model=facts["model"], split="oob", metric=score["metric"])
+    if oob is not None and score["split"] != "oob":
+        key = "text.oob_error" if oob["metric"] == "accuracy" else "text.oob"
+        value = 1 - oob["value"] if oob["metric"] == "accuracy" else oob["value"]
+        yield say(key, metric=say.metric(oob["metric"]), score=number(value))
+
+
+def _comparisons(study: Study, say: Prose) -> Iterator[str]:
+    score = study.score()
+    if score is None or study.scores is None:
+        return
+    for _, row in where(study.scores, metric=score["metric"]).iterrows():
+        lead = study.lead_over(row["model"], row["metric"])
+        if lead is not None:
+            guess = say(f"text.guess_{study.facts['task']}") if row["model"] == BASELINE else None
+            yield say(
+                "text.rival", rival=guess or say.title("model", row["model"]),
+                metric=say.metric(row["metric"]), score=number(row["value"]),
+                lead=say.estimate(lead, signed=True),
+            )  # fmt: skip
+
+
+def _importance(study: Study, say: Prose) -> Iterator[str]:
+    ranking = study.ranking
+    if ranking is None:
+        return
+    method = say.term("method", study.facts["importance_method"])
+    leading = ranking[ranking["feature"].isin(answers.leading_features(ranking))]
+    if leading.empty:
+        yield say("answer.no_feature_why", method=method)
+        return
+    named = (
+        say("join.aside", text=say.name(name), aside=number(value))
+        for name, value in zip(leading["feature"], leading["value"], strict=True)
+    )
+    yield say("text.importance", method=method, names=say.listing(named))

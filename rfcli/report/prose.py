@@ -1,0 +1,71 @@
+"""Numbers, names and lists as they stand in a sentence."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from rfcli.figures.words import FIGURE_WORDS, Words, sentence_case
+
+MAX_NAME = 60
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Prose(Words):
+    files: tuple[Path, ...] = (FIGURE_WORDS, Path(__file__).with_name("words.toml"))
+
+    def name(self, value: object) -> str:
+        """A feature, class or level."""
+        return self("join.name", name=shortened(value))
+
+    def listing(self, items: Iterable[str]) -> str:
+        *others, last = items
+        return (
+            self("join.and", others=self("join.comma").join(others), last=last) if others else last
+        )
+
+    def names(self, values: Iterable[object]) -> str:
+        return self.listing(map(self.name, values))
+
+    def clauses(self, parts: Iterable[str]) -> str:
+        return self("join.clauses").join(parts)
+
+    def sentences(self, parts: Iterable[str | None]) -> str:
+        return self("join.sentences").join(part for part in parts if part)
+
+    def estimate(self, row: pd.Series, signed: bool = False) -> str:
+        """A value with its interval, if it has one."""
+        value = number(row["value"], signed)
+        if pd.isna(row["low"]) or pd.isna(row["high"]):
+            return value
+        return self("join.estimate", value=value, low=number(row["low"]), high=number(row["high"]))
+
+    def metric(self, name: object, capital: bool = False) -> str:
+        return sentence_case(self.term("metric", name)) if capital else self.term("metric", name)
+
+
+def shortened(value: object) -> str:
+    text = " ".join(str(value).split())
+    return text if len(text) <= MAX_NAME else f"{text[: MAX_NAME - 21]}…{text[-20:]}"
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    """Three decimals for a score; about four digits for anything larger or much smaller."""
+    if value is None or not math.isfinite(value):
+        return MISSING
+    size = abs(value)
+    form = ".3f" if size < 10 else ".2f" if size < 100 else ".1f" if size < 1000 else ",.0f"
+    if size >= 1e12 or 0 < size < 0.001:
+        form = ".4f" if 0.00005 <= size < 1 else ".2e"
+    text = format(value, f"{'+' if signed else ''}z{form}")
+    return text.replace("-", "−")
+
+
+def span(row: pd.Series, low: str = "low", high: str = "high") -> str:
+    """An interval in a table."""
+    if pd.isna(row[low]) or pd.isna(row[high]):
+        return MISSING
+    return f"[{number(row[low])}, {number(row[high])}]"
