@@ -136,6 +136,8 @@ def predict(
 ) -> None:
     """Apply a saved model to a new table.
 
+    --id, --sheet and reading keys such as --set data.encoding=gbk describe FILE.
+
     \b
     Example:
       rf predict latest new.csv --to answers.csv

@@ -73,7 +73,7 @@ class Job:
     def dataset(self) -> Dataset:
         from rfcli.data.dataset import load_dataset
 
-        dataset = load_dataset(self.config.data, self.config.split, self.needs_target)
+        dataset = load_dataset(self.config.data, self.config.split, self.needs_target, self.jobs)
         for text in dataset.notes:
             self.note(text)
         for text in dataset.warnings:

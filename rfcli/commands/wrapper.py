@@ -32,7 +32,7 @@ def execute(
     """Run `rfcli.commands.<command>` in a new folder."""
     if out is not None and within is None:
         files = [value for value in options.values() if isinstance(value, Path)]
-        _protect_inputs(command, job, out, files)
+        protect_inputs(command, job, out, files)
     with recording(command, job, out, within) as folder:
         return _perform(command, job, folder, options)
 
@@ -85,15 +85,21 @@ def _perform(command: str, job: Job, folder: RunFolder, options: dict[str, Any])
         job, folder, **options
     )
     folder.log(f"computed in {time.perf_counter() - started:.2f} s")
-    if job.figures:
-        from rfcli.figures.drawing import draw_figures
-
-        _add_facts(job, folder)
-        settings, directory = job.config.figures, folder.path / "figures"
-        for text in draw_figures(folder.table, folder.facts, settings, directory, job.jobs):
-            job.warn(text)
+    draw(job, folder)
     result.folder = folder
     return result
+
+
+def draw(job: Job, folder: RunFolder) -> None:
+    """Every figure whose tables are in the folder."""
+    if not job.figures:
+        return
+    from rfcli.figures.drawing import draw_figures
+
+    _add_facts(job, folder)
+    settings, directory = job.config.figures, folder.path / "figures"
+    for text in draw_figures(folder.table, folder.facts, settings, directory, job.jobs):
+        job.warn(text)
 
 
 def _add_facts(job: Job, folder: RunFolder) -> None:
@@ -126,7 +132,7 @@ def _data_name(job: Job) -> str:
     return Path(data.path).name if data.path else str(data.generator)
 
 
-def _protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None:
+def protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None:
     """Replacing a run deletes its files, so it must not be what this command reads from."""
     if not (out / RECORD).is_file():
         return

@@ -135,7 +135,9 @@ def _locate(written: str, key: str, folder: Path) -> Path:
     """Relative to the config, or else where the run beside it logged the file."""
     path = folder / Path(written.replace("\\", "/")).expanduser()
     resolved = path.parent.resolve() / path.name
-    path = resolved if ".." in path.parts else path
+    if ".." in path.parts:  # Messages read better without the detour.
+        here = Path.cwd()
+        path = resolved.relative_to(here) if resolved.is_relative_to(here) else resolved
     if path.exists() or not (folder / RECORD).is_file():
         return path
     prefix = INPUT_ENTRY.format(key=key)

@@ -54,7 +54,8 @@ def read_document(path: Path) -> Document:
 
 def parse_value(text: str, key: Key, origin: str) -> Any:
     """One value from the command line. Only brackets and quotes make it more than a word."""
-    if text.startswith(("[", "{", "'", '"')):
+    is_one_name = key in _TEXT_KEYS and key[-1] not in (*COLUMN_LISTS, "groups", "plane")
+    if text.startswith(("'", '"') if is_one_name else ("'", '"', "[", "{")):
         return _Reader(origin, numbered=False).parse(text, key)
     return _typed(text, key)
 

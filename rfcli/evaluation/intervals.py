@@ -12,15 +12,15 @@ from rfcli.arrays import Floats, Ints
 from rfcli.metrics.estimate import Estimate, Z, t_quantile
 from rfcli.metrics.names import higher_is_better
 
-_UNKNOWN = (math.nan, math.nan)
-
 
 def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
     """Bounds that stay inside the metric's range; NaN where the rows cannot give any."""
     influence = estimate.influence()
     by_unit = _by_unit(influence, group)
-    if len(by_unit) < 2 or not estimate.support or not math.isfinite(estimate.value):
-        return _UNKNOWN
+    if len(by_unit) < 2 or not math.isfinite(estimate.value):
+        return math.nan, math.nan
+    if not estimate.support:  # such as the precision of a class that was never predicted
+        return 0.0, 1.0
     margin = _margin(by_unit)
     if name == "r2":
         least, most = _around_loss(1 - estimate.value, margin)

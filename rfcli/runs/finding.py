@@ -31,8 +31,8 @@ def _serves(run: RunFolder, command: str) -> bool:
         return run.model_path is not None
     if command == "report":
         return True
-    learnable = run.facts.get("target") is not None or run.facts.get("task") == "anomaly"
-    return (run.path / CONFIG).is_file() and (learnable or command == "data")
+    only_looked = run.command == "data" and run.facts.get("target") is None
+    return (run.path / CONFIG).is_file() and (command == "data" or not only_looked)
 
 
 def _last_written(run: RunFolder) -> float:

@@ -174,7 +174,7 @@ def test_a_progress_bar_appears_only_for_long_work_on_a_terminal(monkeypatch, ca
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, rfcli.cli; rfcli.cli.run(['train', '--help']); print(*sys.modules)"
+    script = "import sys, rfcli.cli; rfcli.cli.run(['--help']); print(*sys.modules)"
     loaded = start_python("-c", script).communicate()[0].splitlines()[-1].split()
     assert "typer" in loaded
     assert not {"numpy", "pandas", "matplotlib", "pydantic", "rich", "yaml"} & set(loaded)

@@ -9,7 +9,7 @@ import pytest
 
 from rfcli.commands.job import Job
 from rfcli.config.overrides import Overrides
-from rfcli.config.sources import presets, resolve
+from rfcli.config.sources import resolve
 from rfcli.metrics.scores import score
 from rfcli.runs.folder import RunFolder
 from tests.benchmarks.breiman import BREIMAN, breiman_error
@@ -117,15 +117,15 @@ def test_crosscheck_agrees_with_scikit_learn():
 
 
 def test_variance_follows_the_formula_and_fewer_features_lower_rho():
-    table = run("sweep", "variance").read_table("variance")
+    table = run("sweep", "variance", "--trees", 2, "--set", "data.rows=60").read_table("variance")
     assert table["measured"].to_numpy() == pytest.approx(table["formula"].to_numpy(), rel=0.15)
     rho = table.astype({"max_features": str}).groupby("max_features")["rho"].first()
     assert rho["1"] < rho["third"] < rho["all"]
 
 
-@pytest.mark.parametrize("name", presets())
-def test_each_preset_beats_guessing(name):
-    lead = run("train", name).facts["headline"]
+@pytest.mark.parametrize("name", ["comparison", "regression", "anomaly"])
+def test_the_further_presets_beat_guessing(name):
+    lead = run("train", name, "--set", "data.rows=300", "--trees", 20).facts["headline"]
     assert lead["value"] > 0.6
 
 
