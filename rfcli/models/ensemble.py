@@ -46,12 +46,12 @@ class Ensemble:
         return self.grown if self.vote is None else with_hard_votes(self.grown, self.vote)
 
     @cached_property
-    def _ballots(self) -> Ballots:
+    def ballots(self) -> Ballots:
         return Ballots(self.trees)
 
     @property
     def router(self) -> Router:
-        return self._ballots.router
+        return self.ballots.router
 
     @property
     def tree_count(self) -> int:
@@ -108,9 +108,7 @@ class Ensemble:
 
     def _raw(self, x: Floats, counts: list[int], jobs: int, out_of_bag: bool) -> Floats:
         voters = self._left_out_bits if out_of_bag else None
-        sums, voted = sum_votes(
-            self._ballots, x, [k * self.per_round for k in counts], jobs, voters
-        )
+        sums, voted = sum_votes(self.ballots, x, [k * self.per_round for k in counts], jobs, voters)
         if self.averages:
             sums /= (np.where(voted, voted, np.nan) if out_of_bag else voted)[..., None]
         if self.offset is not None:

@@ -28,7 +28,7 @@ def fit_forest(
 ) -> Ensemble:
     grower = grower_for(settings, sample, seed, jobs)
     target = target_for(settings, sample)
-    bags, row_weight = _bags(settings, sample, seed)
+    bags, row_weight = bags_for(settings, sample, seed)
     # Pure leaves would cancel class weights in the impurity, so they act on the averaged votes.
     by_class = None
     if settings.class_weight not in (None, "balanced_subsample"):
@@ -99,7 +99,7 @@ def group_codes(sample: Sample) -> np.ndarray | None:
     return None if sample.group is None else narrowed(np.unique_inverse(sample.group)[1])
 
 
-def _bags(settings: ModelSettings, sample: Sample, seed: int) -> tuple[Bags, Floats | None]:
+def bags_for(settings: ModelSettings, sample: Sample, seed: int) -> tuple[Bags, Floats | None]:
     """The bags, and the row weights that they leave for the impurity and the leaves to use.
 
     Bootstrap counts carry the weights where they can: that way pure leaves do not cancel them,

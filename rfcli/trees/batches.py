@@ -1,16 +1,19 @@
 """Growing many independent trees, a batch to a task."""
 
+from functools import partial
 from itertools import pairwise
 
 from rfcli.arrays import Floats
-from rfcli.parallel import Progress, ordered_map
+from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
 from rfcli.trees.criteria import Target
 from rfcli.trees.growing import Grower
 from rfcli.trees.trees import Trees, join
+from rfcli.workers import shared_map
 
-ROWS_PER_BATCH = 1 << 20
-_MOST_TREES_PER_BATCH = 2000
+ROWS_PER_BATCH = 1 << 21
+_SECONDS_PER_CELL = 8e-9
+_SECONDS_WORTH_A_JOB = 0.002
 
 
 def grow_all(
@@ -22,19 +25,32 @@ def grow_all(
     jobs: int,
     progress: Progress | None = None,
 ) -> Trees:
-    def grow(batch: range) -> Trees:
-        return grower.grow(target, batch, bags.weights(batch, row_weight))
-
+    seconds = trees * _seconds_per_tree(grower, bags)
+    jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
+    grow = partial(_grow, grower, target, bags, row_weight)
     parts: list[Trees] = []
-    for part in ordered_map(grow, _batches(trees, bags.rows, jobs), jobs):
+    for part in shared_map(grow, _batches(trees, bags.rows, jobs), jobs, seconds):
         parts.append(part)
         if progress:
             progress(sum(map(len, parts)), trees)
     return join(parts)
 
 
+def _grow(
+    grower: Grower, target: Target, bags: Bags, row_weight: Floats | None, batch: range
+) -> Trees:
+    return grower.grow(target, batch, bags.weights(batch, row_weight))
+
+
+def _seconds_per_tree(grower: Grower, bags: Bags) -> float:
+    """A rough guess, which only decides how the work is shared."""
+    draws = bags.rows * bags.fraction
+    depth = min(int(draws).bit_length(), grower.limits.max_depth or 64)
+    return (bags.rows + draws * depth * (grower.limits.max_features + 1)) * _SECONDS_PER_CELL
+
+
 def _batches(trees: int, rows: int, jobs: int) -> list[range]:
     """Equal batches, as large as memory allows, in a number that the jobs can share evenly."""
-    largest = min(max(1, ROWS_PER_BATCH // rows), _MOST_TREES_PER_BATCH)
+    largest = max(1, ROWS_PER_BATCH // rows)
     count = min(trees, -(-trees // (largest * jobs)) * jobs)
     return [range(*ends) for ends in pairwise(k * trees // count for k in range(count + 1))]

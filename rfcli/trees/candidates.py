@@ -15,14 +15,6 @@ def root_keys(seed: int, trees: range) -> Array:
     return scramble(uniforms(seed, "roots", trees, 1).ravel().view(np.uint64))
 
 
-def child_keys(keys: Array) -> Array:
-    """(2 * nodes,) Left child, right child, left child, ..."""
-    both = np.empty(2 * len(keys), np.uint64)
-    np.add(keys, 1, out=both[0::2])
-    np.add(keys, 2, out=both[1::2])
-    return scramble(both)
-
-
 def cut_shares(keys: Array, feature: Ints) -> Floats:
     """(slots, nodes) A uniform number for each candidate, for its random cut."""
     return (scramble(keys + 3 + feature.astype(np.uint64)) >> 11) * 2.0**-53

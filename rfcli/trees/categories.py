@@ -6,9 +6,9 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.randomness import uniforms
-from rfcli.trees.columns import Columns, blanks_lowest
+from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target
-from rfcli.trees.ragged import starts_of
+from rfcli.trees.ragged import narrowed, starts_of
 
 
 @dataclass(frozen=True)
@@ -34,28 +34,21 @@ def order_categories(
 ) -> Ordered:
     """`weight` (trees, rows) is 0 out of bag, so those rows' targets cannot leak into an order."""
     features = np.flatnonzero(columns.levels)
+    itself = narrowed(np.arange(columns.features))
     if not len(features):
-        return Ordered(
-            columns, np.empty((len(trees), 0), np.uint8), None, _features_of(columns, None)
-        )
+        return Ordered(columns, np.empty((len(trees), 0), np.uint8), None, itself)
     levels = columns.levels[features].astype(np.intp)
     codes = [_codes(columns, feature) for feature in features]
     effect = _draw_effects(codes, levels, target, weight, seed, trees)
     by_feature = np.split(effect, levels.cumsum()[:-1], axis=1)
     places = [part.argsort(axis=1, kind="stable").argsort(axis=1) for part in by_feature]
-    extended, column_of = _with_places(columns, features, codes, places)
+    column_of = np.tile(np.arange(columns.features), (len(trees), 1))
+    own = np.arange(len(features) * len(trees)).reshape(len(features), -1)
+    column_of[:, features] = columns.features + own.T
+    feature_of = np.concatenate([itself, itself[features].repeat(len(trees))])
     narrow = np.min_scalar_type(levels.max())
     place = np.concatenate(places, axis=1).astype(narrow)
-    return Ordered(extended, place, column_of, _features_of(extended, column_of))
-
-
-def _features_of(columns: Columns, column_of: Ints | None) -> Ints:
-    feature = np.arange(len(columns.table))
-    if column_of is not None:
-        feature[column_of] = np.arange(columns.features)
-    has_twin = columns.twin >= 0
-    feature[columns.twin[has_twin]] = feature[has_twin]
-    return feature.astype(np.min_scalar_type(columns.features))
+    return Ordered(_with_places(columns, features, codes, places), place, column_of, feature_of)
 
 
 def _codes(columns: Columns, feature: int) -> Ints:
@@ -63,8 +56,8 @@ def _codes(columns: Columns, feature: int) -> Ints:
     cells = columns.table[feature]
     if not columns.ranked:
         return np.minimum(cells, columns.levels[feature]).astype(np.intp)
-    values = columns.values[columns.first_value[feature] :][: columns.distinct[feature]]
-    return np.minimum(values, columns.levels[feature]).astype(np.intp).take(cells)
+    values = columns.values.take(columns.first_value[feature] + np.arange(int(cells.max()) + 1))
+    return np.minimum(values, columns.levels[feature]).clip(0).astype(np.intp).take(cells)
 
 
 def _draw_effects(
@@ -120,31 +113,26 @@ def _posterior_draw(
 
 def _with_places(
     columns: Columns, features: Ints, codes: list[Ints], places: list[Ints]
-) -> tuple[Columns, Ints]:
-    trees, first = len(places[0]), len(columns.table)
-    column_of = np.tile(np.arange(columns.features), (trees, 1))
-    parts: list[tuple[Array, Ints, int, int]] = []
-    values = [columns.values]
-    for feature, code, place in zip(features, codes, places, strict=True):
-        count = place.shape[1]
-        blank = np.full(trees, count if columns.ranked else np.inf)
-        lookup = np.column_stack([place, blank]).astype(columns.table.dtype)
-        column_of[:, feature] = own = first + trees * len(parts) + np.arange(trees)
-        start, no_twin = sum(map(len, values)), np.full(trees, -1)
-        values.append(np.append(np.arange(count), np.inf))
-        if columns.twin[feature] < 0:
-            parts.append((lookup.take(code, axis=1), no_twin, count, start))
-        else:
-            parts.append((lookup.take(code, axis=1), own + trees, count + 1, start))
-            lookup = blanks_lowest(lookup, count)
-            parts.append((lookup.take(code, axis=1), no_twin, count + 1, start - 1))
-    tables, twins, distinct, first_value = zip(*parts, strict=True)
-    extended = replace(
+) -> Columns:
+    """Add each category's places as a column per tree, ranked or not like the other columns."""
+    trees, kind = len(places[0]), columns.table.dtype
+    # All categories share one rank for blanks, and so one list of values.
+    most = int(columns.levels.max())
+    shift, blank = (1, most + 1) if columns.ranked else (0, np.inf)
+    tables = [
+        np.column_stack([place + shift, np.full(trees, blank)])
+        .astype(kind)
+        .take(code, axis=1, mode="wrap")
+        for code, place in zip(codes, places, strict=True)
+    ]
+    blanks = columns.blank
+    if blanks is not None:
+        blanks = np.concatenate([blanks, np.full(trees * len(features), blank, kind)])
+    first_value = np.full(trees * len(features), len(columns.values) - 1)
+    return replace(
         columns,
         table=np.concatenate([columns.table, *tables]),
-        twin=np.concatenate([columns.twin, *twins]),
-        distinct=np.concatenate([columns.distinct, np.repeat(distinct, trees)]),
-        first_value=np.concatenate([columns.first_value, np.repeat(first_value, trees)]),
-        values=np.concatenate(values),
+        blank=blanks,
+        first_value=np.concatenate([columns.first_value, first_value]),
+        values=np.concatenate([columns.values, np.arange(most), [np.inf]]),
     )
-    return extended, column_of

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.trees.blocks import Block, accumulate, gather
+from rfcli.trees.blocks import Block
 from rfcli.trees.orderings import Classes, Ordering
 
-Lanes = tuple[Array, ...]
-"""What a criterion works out once per draw, each as (draws, nodes)."""
+Lanes = Any
+"""What a criterion works out once for a block, whatever the candidates."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Target:
 
     def index(self, tree: Ints, row: Ints) -> Ints:
         """Where the targets of these rows lie in `y`, flattened."""
-        return row if self.y.ndim == 1 else row + tree * self.y.shape[1]
+        return row if self.y.ndim == 1 else row + tree * np.intp(self.y.shape[1])
 
     def as_quantity(self, tree: int, row: Ints, class_scores: Floats) -> Floats:
         y = (self.bounded if self.y.ndim == 1 else self.bounded[tree]).take(row)
@@ -53,23 +53,17 @@ class Target:
         return y if self.is_real else y * 0
 
 
-@dataclass(frozen=True)
-class Scores:
-    """(cuts, slots, nodes) Meaningless where a cut leaves one side empty."""
-
-    value: Ints
-    """Not negative; higher is better. Comparable within a node only."""
-    left_weight: Array
-    right_weight: Array
-
-
 class Criterion(Protocol):
     def lanes(self, block: Block, tree: Ints) -> Lanes: ...
 
-    def cells_per_rank(self, lanes: Lanes) -> float:
-        """What counting costs for each rank, as a share of what it saves for each draw."""
+    def counting_cost(self, lanes: Lanes) -> float | Floats:
+        """What counting costs for one rank, over what it saves on one draw; maybe by node."""
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> Scores: ...
+    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
+        """(cuts, candidates) Scores, not negative and higher if better; and the weight on the right.
+
+        A score means nothing where a side is empty, or beside one from another node.
+        """
 
 
 def choose_criterion(target: Target, most_weight: int, small_weights: bool) -> Criterion:
@@ -98,10 +92,10 @@ class Variance:
     def lanes(self, block: Block, tree: Ints) -> Lanes:
         index = self.target.index(tree, block.row)
         if self.target.classes:
-            lane = gather(self._unit_lane, index)
+            lane = block.layout.gather(self._unit_lane, index)
             lane *= block.weight
             return (lane,)
-        y = gather(self.target.bounded, index)
+        y = block.layout.gather(self.target.bounded, index)
         # Each node gets the full precision, whatever the units or the outliers of other nodes.
         spread = np.maximum(y[-1] - y[0], 1e-250)
         y -= y[-1] * 0.5 + y[0] * 0.5
@@ -111,20 +105,20 @@ class Variance:
         lane = y.astype(np.int64)
         lane <<= bits.astype(np.int64)
         lane += block.weight
-        return lane, (1 << bits[None]) - 1
+        return lane, (1 << bits) - 1
 
     @cached_property
     def _unit_lane(self) -> Ints:
         return (self.target.y.astype(np.int64) << 32) + 1
 
-    def cells_per_rank(self, lanes: Lanes) -> float:
+    def counting_cost(self, lanes: Lanes) -> float:
         return 1.0
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> Scores:
+    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
         sums = ordering.left_sums(lanes[0])
         weight = sums.astype(np.int32)
         if not self.target.classes:
-            weight &= lanes[1][:, None]
+            weight &= lanes[1].take(ordering.node)
         left = weight.astype(self.real)
         right = left[-1] - left
         # The weight in the low bits only shifts every target, which centring undoes.
@@ -132,7 +126,7 @@ class Variance:
         excess -= left * (excess[-1] / left[-1])
         excess *= excess
         excess /= left * right
-        return Scores(_as_integers(excess), left, right)
+        return _as_integers(excess), right
 
 
 @dataclass(frozen=True)
@@ -144,37 +138,39 @@ class ClassImpurity:
     real: type
 
     def lanes(self, block: Block, tree: Ints) -> Lanes:
-        y = gather(self.target.bounded, block.row)
+        y = block.layout.gather(self.target.bounded, block.row)
         is_new = np.zeros_like(y, np.int32)
         np.not_equal(y[1:], y[:-1], out=is_new[1:])
         # Gini squares the weights, which needs 64 bits only in large nodes.
         fits = len(y) * int(block.weight.max()) < 46_000 or self.most_weight < 46_000
         weight = block.weight if fits else block.weight.astype(np.int64)
-        return weight, accumulate(is_new)
+        return Classes(weight, block.layout.accumulate(is_new), block.layout)
 
-    def cells_per_rank(self, lanes: Lanes) -> float:
-        return (int(lanes[1][-1].max()) + 3) / (4 if self.target.entropy else 9)
+    def counting_cost(self, lanes: Lanes) -> Floats:
+        return (lanes.count + 3) / (4 if self.target.entropy else 9)
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> Scores:
-        weight, of_draw = lanes
-        classes = Classes(of_draw, int(of_draw[-1].max()) + 1)
+    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
         term = self._x_log_x if self.target.entropy else np.square
-        left, left_terms, right_terms = ordering.class_terms(weight, classes, term)
+        left, left_terms, right_terms = ordering.class_terms(lanes, term)
         right = left[-1] - left
         if self.target.entropy:
             left_terms += right_terms
             left_terms -= term(left) + term(right)
             # Lifted by more than the entropy of any node of this weight.
             left_terms += term(left[-1]) + (1 << 20)
-            return Scores(left_terms, left, right)
+            return left_terms, right
         purity = left_terms.astype(self.real)
         purity /= left.astype(self.real)
         purity += right_terms.astype(self.real) / right.astype(self.real)
-        return Scores(_as_integers(purity), left, right)
+        return _as_integers(purity), right
 
     def _x_log_x(self, weight: Ints) -> Ints:
         if self.most_weight < 1 << 22:
-            return gather(self._x_log_x_table, weight)
+            return (
+                self._x_log_x_table.take(weight, mode="wrap")
+                if weight.flags.c_contiguous
+                else self._x_log_x_table.take(weight.T, mode="wrap").T
+            )
         return _fixed_x_log_x(weight)
 
     @cached_property

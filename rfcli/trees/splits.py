@@ -1,28 +1,46 @@
 """The best split of every node in a block."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
-from rfcli.trees.blocks import Block, first_best, keep, pick
+from rfcli.trees.blocks import CELLS_AT_ONCE, Block, descending, similar_runs
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Criterion, Lanes
+from rfcli.trees.layouts import flat_index, layout_for
 from rfcli.trees.orderings import Counted, Ordering, Sorted
 
-_CELLS_AT_ONCE = 1 << 18
-_CELLS_WORTH_A_SEARCH = 10_000
+_CELLS_WORTH_A_SEARCH = 25_000
+_ROUNDING = 8
+"""Scores this few units in the last place apart are a tie, so that rounding favours no feature."""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One for each slot and node, blanks highest; then a twin, blanks lowest, of those with any."""
+
+    cells: Array
+    """(draws, candidates)"""
+    low: Array
+    high: Array
+    node: Ints
+    twinned: Ints
+    """The candidates that have blanks, in the order of their twins."""
 
 
 @dataclass(frozen=True)
 class Cuts:
-    """The best cut of each candidate, as (slots, nodes); or of each node, as (nodes,)."""
+    """(nodes,) The best cut of each node. Where there is none, every draw goes left."""
 
-    score: Ints
-    """0 where there is no cut."""
     column: Ints
     at: Array
     """The highest rank, or value, that goes left."""
+    blank_side: Ints
+    """1 for right, -1 for left, 0 where the node has no blanks."""
+    cells: Array
+    """(draws, nodes) What `at` is compared with."""
 
 
 @dataclass(frozen=True)
@@ -34,140 +52,154 @@ class Search:
     def best(self, block: Block, tree: Ints, column: Ints, share: Floats | None) -> Cuts:
         """The best of the candidates `column` (slots, nodes); a tie goes to the earlier slot.
 
-        With `share`, each candidate is cut once, that far between its lowest and highest value.
+        With `share`, each candidate is cut once, that far from its lowest to its highest value.
         """
+        candidates = _candidates(self.columns, block, column)
         lanes = self.criterion.lanes(block, tree)
-        shape = column.shape
-        cuts = Cuts(
-            np.zeros(shape, np.int64), column.copy(), np.zeros(shape, self.columns.table.dtype)
-        )
-        work = _Work(self, block, lanes, share, cuts)
-        work.search_all()
-        score, slot = first_best(cuts.score)
-        return Cuts(score, pick(cuts.column, slot), pick(cuts.at, slot))
+        score, at = np.zeros(len(candidates.node), np.int64), candidates.high.copy()
+        if share is None:
+            orderings = _cheapest(candidates, block, self.criterion.counting_cost(lanes))
+        else:
+            at = _random_cuts(candidates, share.ravel(), block)
+            orderings = _at_cuts(candidates, at, block)
+        for which, ordering in orderings:
+            score[which], rank = self._best_cuts(block, lanes, ordering)
+            if share is None:
+                at[which] = rank
+        return _winners(candidates, score, at, column, block)
 
-    def cut(self, block: Block, lanes: Lanes, ordering: Ordering) -> tuple[Ints, Ints]:
-        """(slots, nodes) The score and rank of each candidate's best cut; the lowest on a tie."""
-        scores = self.criterion.score(ordering, lanes)
-        allowed = ordering.separates(scores.left_weight, scores.right_weight)
+    def _best_cuts(self, block: Block, lanes: Lanes, ordering: Ordering) -> tuple[Ints, Ints]:
+        """Each candidate's best score, 0 if it has no cut, and the lowest rank that reaches it."""
+        value, right_weight = self.criterion.score(ordering, lanes)
+        allowed = ordering.separates(right_weight)
         if self.min_leaf > 1:
             draws = ordering.left_sums(np.minimum(block.weight, 1))
             allowed &= (draws >= self.min_leaf) & (draws <= draws[-1] - self.min_leaf)
-        value = scores.value
         value |= 1
         value *= allowed
-        score, cut = first_best(value)
-        return score, ordering.rank_at(cut)
+        layout = ordering.layout
+        cut = layout.first_best(value)
+        index = flat_index(layout, value.shape, cut)
+        return value.ravel(layout.order).take(index), ordering.rank_at(cut, index)
 
 
-@dataclass(frozen=True)
-class _Work:
-    """Fills `cuts` for one block, sending each candidate the cheapest way."""
-
-    search: Search
-    block: Block
-    lanes: Lanes
-    share: Floats | None
-    cuts: Cuts
-
-    def search_all(self) -> None:
-        columns, column = self.search.columns, self.cuts.column
-        draws = len(self.block.row)
-        distinct = columns.distinct.take(column)
-        countable = distinct <= draws / self.search.criterion.cells_per_rank(self.lanes)
-        count = np.count_nonzero(countable)
-        if count == countable.size or count * draws < _CELLS_WORTH_A_SEARCH:
-            self._search_slots(counting=count == countable.size)
-        else:
-            self._search_pairs(np.flatnonzero(countable), counting=True)
-            self._search_pairs(np.flatnonzero(~countable), counting=False)
-        if len(columns.table) > columns.features:
-            has_twin = columns.twin.take(column) >= 0
-            for counting in (True, False):
-                self._search_pairs(
-                    np.flatnonzero(has_twin & (countable == counting)), counting, twins=True
-                )
-
-    def _search_slots(self, counting: bool) -> None:
-        step = max(1, _CELLS_AT_ONCE // self.block.row.size)
-        for first in range(0, len(self.cuts.column), step):
-            slots = slice(first, first + step)
-            share = None if self.share is None else self.share[slots]
-            found = self._search(self.block, self.lanes, self.cuts.column[slots], share, counting)
-            self.cuts.score[slots], self.cuts.at[slots] = found
-
-    def _search_pairs(self, pairs: Ints, counting: bool, twins: bool = False) -> None:
-        """Search some (slot, node) pairs, as a block with a node and one slot for each."""
-        step = max(1, _CELLS_AT_ONCE // len(self.block.row))
-        for first in range(0, len(pairs), step):
-            pair = pairs[first : first + step]
-            node = pair % self.cuts.column.shape[1]
-            row, weight, *lanes = (
-                self.block.of_nodes(values, node)
-                for values in (self.block.row, self.block.weight, *self.lanes)
-            )
-            block = replace(self.block, row=row, weight=weight)
-            column = self.cuts.column.take(pair)[None]
-            share = None if self.share is None else self.share.take(pair)[None]
-            (score,), (at,) = self._search(block, tuple(lanes), column, share, counting, twins)
-            if twins:
-                # Blanks alone on the left is the split of blanks alone on the right, already tried.
-                better = (score > self.cuts.score.take(pair)) & (at != 0 if share is None else True)
-                pair, score, at = pair[better], score[better], at[better]
-                self.cuts.column.put(pair, self.search.columns.twin.take(column[0, better]))
-            self.cuts.score.put(pair, score)
-            self.cuts.at.put(pair, at)
-
-    def _search(
-        self,
-        block: Block,
-        lanes: Lanes,
-        column: Ints,
-        share: Floats | None,
-        counting: bool,
-        twins: bool = False,
-    ) -> tuple[Ints, Array]:
-        columns = self.search.columns
-        cells = block.cells(columns.table, columns.twin.take(column) if twins else column)
-        if share is None:
-            distinct = int(columns.distinct.take(column).max())
-            return self.search.cut(block, lanes, (Counted if counting else Sorted)(cells, distinct))
-        at = _random_cut(cells, share, has_blanks=len(columns.table) > columns.features)
-        return self.search.cut(block, lanes, Counted(cells > at, 2))[0], at
+def _candidates(columns: Columns, block: Block, column: Ints) -> Candidates:
+    cells = block.cells(columns.table, column)
+    node = np.empty(column.shape, np.intp)
+    node[:] = np.arange(column.shape[1])
+    low, high, node = cells.min(axis=0), cells.max(axis=0), node.ravel()
+    if columns.blank is None:
+        return Candidates(cells, low, high, node, node[:0])
+    twinned = ((high == columns.blank.take(column.ravel())) & (low != high)).nonzero()[0]
+    twins = block.layout.select(cells, twinned)
+    np.copyto(twins, columns.lowest, where=twins == high.take(twinned))
+    both = np.empty((len(cells), len(node) + len(twinned)), cells.dtype, block.layout.order)
+    return Candidates(
+        np.concatenate([cells, twins], axis=1, out=both),
+        np.concatenate([low, np.full(len(twinned), columns.lowest, low.dtype)]),
+        np.concatenate([high, twins.max(axis=0)]),
+        np.concatenate([node, node.take(twinned)]),
+        twinned,
+    )
 
 
-def _random_cut(values: Floats, share: Floats, has_blanks: bool) -> Floats:
-    """(slots, nodes) A point from the lowest value up to, but short of, the highest."""
-    known = np.where(np.isinf(values), np.nan, values) if has_blanks else values
-    low, high = np.fmin.reduce(known, axis=0), np.fmax.reduce(known, axis=0)
+def _cheapest(
+    candidates: Candidates, block: Block, cost: float | Floats
+) -> Iterator[tuple[Ints | slice, Ordering]]:
+    """Count the candidates that span few ranks, sort the others, and skip the constant ones.
+
+    `cost` is that of counting one rank, over what counting saves on one draw.
+    """
+    (draws, nodes), layout = block.row.shape, block.layout
+    cells, node = candidates.cells, candidates.node
+    span = (candidates.high - candidates.low).astype(np.int32)
+    span += 1
+    rank_cost = cost if isinstance(cost, float) else cost.take(node)
+    to_sort = span * rank_cost > draws
+    saving = (len(span) - np.count_nonzero(to_sort)) * draws
+    highest = int(candidates.high.max())
+    step = max(1, CELLS_AT_ONCE // draws)
+    if saving < _CELLS_WORTH_A_SEARCH and to_sort.any() or draws < 5:
+        for first in range(0, len(node), step):
+            some = slice(first, first + step)
+            yield some, Sorted(cells[:, some], highest, node[some], nodes, layout)
+        return
+    varies = span > 1
+    wide = (to_sort & varies).nonzero()[0]
+    for first in range(0, len(wide), step):
+        which = wide[first : first + step]
+        yield which, Sorted(layout.select(cells, which), highest, node.take(which), nodes, layout)
+    few = (~to_sort & varies).nonzero()[0]
+    few = few.take(descending(span.take(few)))
+    span = span.take(few)
+    worth = int(_CELLS_WORTH_A_SEARCH / np.mean(cost))
+    for run in similar_runs(span + draws, CELLS_AT_ONCE * 2, worth):
+        which = few[run]
+        low, widest = candidates.low.take(which), int(span[run.start])
+        yield which, Counted(layout.select(cells, which), low, widest, node.take(which), layout)
+
+
+def _random_cuts(candidates: Candidates, share: Floats, block: Block) -> Floats:
+    """(candidates,) A point from the lowest value up to, but short of, the highest."""
+    twinned, slots = candidates.twinned, len(share)
+    low, high = candidates.low[:slots], candidates.high[:slots].copy()
+    high[twinned] = candidates.high[slots:]
     at = low * (1 - share) + high * share
-    return np.where((low <= at) & (at < high), at, low)
+    at = np.where((low <= at) & (at < high), at, low)
+    return np.concatenate([at, at.take(twinned)])
+
+
+def _at_cuts(candidates: Candidates, at: Floats, block: Block) -> Iterator[tuple[slice, Ordering]]:
+    step = max(1, CELLS_AT_ONCE // len(block.row))
+    for first in range(0, len(at), step):
+        some = slice(first, first + step)
+        side, node = candidates.cells[:, some] > at[some], candidates.node[some]
+        yield some, Counted(side, np.zeros(len(node), np.intp), 2, node, block.layout)
+
+
+def _winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block: Block) -> Cuts:
+    twinned, slots = candidates.twinned, column.size
+    twin_wins: Bools = score[slots:] > score.take(twinned)
+    if at.dtype.kind == "u":
+        # Blanks alone on the left is the split of blanks alone on the right, which was tried.
+        twin_wins &= at[slots:] != 0
+    score[twinned[twin_wins]] = score[slots:][twin_wins]
+    by_slot = score[:slots].reshape(column.shape)
+    is_best = by_slot >= np.maximum(by_slot.max(axis=0) - _ROUNDING, 1)
+    slot = layout_for(1, column.shape[1]).first_best(is_best)
+    best = chosen = slot * len(slot) + np.arange(len(slot))
+    blank_side = np.zeros(slots, np.int8)
+    if len(twinned):
+        blank_side[twinned] = 1 - 2 * twin_wins
+        stand_in = np.arange(slots)
+        stand_in[twinned[twin_wins]] = slots + twin_wins.nonzero()[0]
+        chosen = stand_in.take(best)
+    cut = np.where(score.take(best) > 0, at.take(chosen), candidates.high.take(chosen))
+    return Cuts(
+        column.take(best), cut, blank_side.take(best), block.layout.select(candidates.cells, chosen)
+    )
 
 
 @dataclass(frozen=True)
 class Halves:
-    """A block's draws after its splits. A node with no cut keeps them all on the left."""
+    """(nodes,) Where a block's draws went."""
 
-    left: Ints
-    """The draws that go left, node after node."""
-    right: Ints
     left_size: Ints
-    """(nodes,)"""
-    next_rank: Array
-    """(nodes,) The lowest rank that goes right."""
+    above: Array
+    """The lowest rank that goes right."""
 
 
-def partition(columns: Columns, block: Block, packed: Ints, cuts: Cuts) -> Halves:
-    cells = block.cells(columns.table, cuts.column[None])[:, 0]
-    real: Bools = block.weight != 0
-    goes_right = cells > cuts.at
-    goes_right &= real
-    if not cuts.score.all():
-        goes_right &= cuts.score != 0
-    goes_left = real ^ goes_right
-    next_rank = cuts.at
-    if columns.ranked:
-        # Unsigned subtraction wraps the ranks on the left round to the top.
-        next_rank = (cells - (cuts.at + 1)).min(axis=0) + cuts.at + 1
-    left_size = goes_left.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(cells)))
-    return Halves(keep(packed, goes_left), keep(packed, goes_right), left_size, next_rank)
+def partition(block: Block, cuts: Cuts, out: Ints) -> Halves:
+    """Fill `out` with the draws that go left, node after node, and then those that go right."""
+    is_real = block.weight != 0
+    goes_left = cuts.cells <= cuts.at
+    goes_left &= is_real
+    left_size = goes_left.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(goes_left)))
+    middle = int(left_size.sum())
+    block.kept(goes_left, out[:middle])
+    block.kept(is_real ^ goes_left, out[middle:])
+    if cuts.at.dtype.kind == "f":
+        return Halves(left_size, cuts.at)
+    # Unsigned subtraction wraps the ranks on the left round to the top.
+    first_right = cuts.at + 1
+    return Halves(left_size, (cuts.cells - first_right).min(axis=0) + first_right)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rfcli.trees import blocks
+from rfcli.trees import layouts
 from rfcli.trees.nodes import leaf_values, node_weights
 from tests.trees import reference
 from tests.trees.cases import fit, mixed_sample, sample_of
@@ -85,11 +85,11 @@ def test_splits_match_the_reference_among_thousands_of_nodes(criterion, classes)
         check_tree(model, sample, tree, criterion, min_leaf=1)
 
 
-@pytest.mark.parametrize("draws", range(2, blocks.NARROW + 1))
-def test_narrow_blocks_sort_correctly(draws):
-    keys = np.random.default_rng(draws).integers(100, size=(draws, 2, 300))
+@pytest.mark.parametrize("draws", range(2, layouts.LONGEST_NETWORK + 3))
+def test_short_lists_sort_correctly(draws):
+    keys = np.random.default_rng(draws).integers(100, size=(draws, 300))
     expected = np.sort(keys, axis=0)
-    blocks.sort_draws(keys)
+    layouts.SIDE_BY_SIDE.sort(keys)
     np.testing.assert_array_equal(keys, expected)
 
 

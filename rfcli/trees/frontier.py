@@ -1,0 +1,87 @@
+"""The nodes that are still growing, and how one level of them gives the next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rfcli.arrays import Array, Ints
+from rfcli.randomness import scramble
+from rfcli.trees.blocks import WEIGHT_BITS
+from rfcli.trees.criteria import Target
+from rfcli.trees.ragged import starts_of
+
+
+class Nodes:
+    """(nodes,) In no particular order: a node's choices and its place follow from its path.
+
+    - `tried`: how many features gave it no cut.
+    - `start`, `size`: its draws are this range of one array, in ascending order of their target.
+    - `seat`: its place among all the nodes there could be. A node of n draws has at most 2n - 2
+      descendants, and so many seats are kept for them from `room` on, its children's first.
+    """
+
+    def __init__(self, numbers: Ints, key: Array) -> None:
+        self.numbers, self.key = numbers, key
+        self.tree, self.depth, self.tried, self.start, self.size, self.seat, self.room = numbers
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+    def part(self, start: int, stop: int) -> "Nodes":
+        return Nodes(self.numbers[:, start:stop], self.key[start:stop])
+
+    def take(self, index: Ints) -> "Nodes":
+        return Nodes(
+            self.numbers.take(index, axis=1, mode="wrap"), self.key.take(index, mode="wrap")
+        )
+
+
+class Splits(NamedTuple):
+    """(nodes,) A node with no cut has all its draws on the left."""
+
+    column: Ints
+    at: Array
+    above: Array
+    blank_side: Ints
+    left_size: Ints
+    left_start: Ints
+    right_start: Ints
+
+
+def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
+    if target.y.ndim == 1:
+        ascending = weight.take(target.ascending, axis=1, mode="wrap")
+    else:
+        ascending = np.take_along_axis(weight, target.ascending, axis=1)
+    drawn = ascending != 0
+    size = np.array([np.count_nonzero(of_tree) for of_tree in drawn])
+    ascending += target.ascending << WEIGHT_BITS
+    draws = np.empty(size.sum() + size.max(), np.int64)
+    ascending.take(drawn.ravel().nonzero()[0], mode="wrap", out=draws[: size.sum()])
+    tree, start = np.arange(len(size)), starts_of(size)
+    numbers = [tree, 0 * tree, 0 * tree, start, size, 2 * start, 2 * start + 1]
+    return draws, Nodes(np.array(numbers, np.int32), keys)
+
+
+def children(nodes: Nodes, splits: Splits, slots: int) -> Nodes:
+    """Left children, then right ones. A node with no cut stays, to try further features."""
+    count = len(nodes)
+    both = Nodes(
+        np.tile(nodes.numbers, 2), scramble(np.concatenate([nodes.key + 1, nodes.key + 2]))
+    )
+    left, right = slice(count), slice(count, None)
+    both.depth += 1
+    both.tried[:] = 0
+    both.start[left], both.start[right] = splits.left_start, splits.right_start
+    both.size[left] = splits.left_size
+    both.size[right] -= splits.left_size
+    both.seat[left], both.seat[right] = nodes.room, nodes.room + 1
+    both.room[left] += 2
+    both.room[right] += 2 * splits.left_size
+    if both.size.all():
+        return both
+    stays = (splits.left_size == nodes.size).nonzero()[0]
+    both.numbers[:, stays], both.key[stays] = nodes.numbers[:, stays], nodes.key[stays]
+    both.start[stays] = splits.left_start[stays]
+    both.tried[stays] += slots
+    return both.take((both.size != 0).nonzero()[0])

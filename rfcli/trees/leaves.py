@@ -1,0 +1,70 @@
+"""What a leaf holds: its weight, and its class shares or its mean, in float64."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rfcli.arrays import Array, Floats, Ints
+from rfcli.trees.blocks import WEIGHT_BITS
+from rfcli.trees.criteria import Target
+from rfcli.trees.frontier import Nodes
+from rfcli.trees.ragged import spans, starts_of
+
+
+class Leaves(NamedTuple):
+    """The fields of `Trees` whose names end like these."""
+
+    weight: Array
+    entries: Ints
+    output: Ints
+    value: Floats
+
+
+def summarise(
+    nodes: Nodes, draws: Ints, target: Target, real_weight: Floats | None
+) -> Leaves | None:
+    """`real_weight` (trees, rows) replaces the draws' rounded weights."""
+    if not len(nodes):
+        return None
+    first = starts_of(nodes.size)
+    leaf = np.zeros(first[-1] + nodes.size[-1], np.intp)
+    leaf[first[1:]] = 1
+    leaf.cumsum(out=leaf)
+    draws = draws.take((nodes.start - first).take(leaf) + np.arange(len(leaf)))
+    row = draws >> WEIGHT_BITS
+    tree = nodes.tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
+    if real_weight is None:
+        weight = draws.astype(np.int32).astype(np.float64)
+    else:
+        weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
+    total, index = np.bincount(leaf, weight), target.index(tree, row)
+    stored = total.astype(np.float32) if real_weight is None else total
+    if target.classes:
+        return Leaves(
+            stored, *_class_shares(target.bounded.take(index), weight, leaf, first, total)
+        )
+    y, one = target.y.take(index), np.ones(len(first), np.uint8)
+    if target.curvature is not None:
+        curvature = np.bincount(leaf, target.curvature.take(index) * weight)
+        return Leaves(
+            stored, one, one - 1, np.bincount(leaf, y * weight) / np.maximum(curvature, 1e-150)
+        )
+    # Measured from the leaf's first target, so that a pure leaf holds exactly that.
+    lowest = y.take(first)
+    y -= lowest.take(leaf)
+    return Leaves(stored, one, one - 1, lowest + np.bincount(leaf, y * weight) / total)
+
+
+def _class_shares(
+    y: Ints, weight: Floats, leaf: Ints, first: Ints, total: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """A leaf's draws are in class order, so each run of one class is an entry."""
+    opens_entry = np.empty(len(y), bool)
+    np.not_equal(y[1:], y[:-1], out=opens_entry[1:])
+    opens_entry[first] = True
+    if np.count_nonzero(opens_entry) == len(first):
+        return np.ones(len(first), np.uint8), y.take(first), np.ones(len(first))
+    entry = opens_entry.nonzero()[0]
+    leaf = leaf.take(entry)
+    share = np.bincount(opens_entry.cumsum() - 1, weight) / total.take(leaf)
+    return np.bincount(leaf), y.take(entry), share
