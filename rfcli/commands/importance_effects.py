@@ -11,7 +11,7 @@ from rfcli.data.sample import Sample
 from rfcli.explain.dependence import dependence
 from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.shap_tables import feature_shades, shap_scale, shap_table
-from rfcli.explain.tables import curve_table, direction_record
+from rfcli.explain.tables import curve_table, direction_table
 from rfcli.parallel import ordered_map
 
 DEPENDENCE_ROWS = 200
@@ -33,7 +33,7 @@ def dependence_tables(study: Study, best_first: Ints) -> dict[str, pd.DataFrame]
         return {}
     return {
         "dependence": pd.concat(curve_table(schema, each, _numbers(rows)) for each in curves),
-        "directions": pd.DataFrame([direction_record(schema, each) for each in curves]),
+        "directions": direction_table(schema, curves),
     }
 
 

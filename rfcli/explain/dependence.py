@@ -6,15 +6,15 @@ import numpy as np
 
 from rfcli.arrays import Floats
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import Sets
+from rfcli.explain.detours import MAX_DONORS, Sets
 from rfcli.explain.swaps import Swapper
 from rfcli.models.predictor import Predictor
 
-GRID_POINTS = 20
-SWING = 0.25
+GRID_POINTS = MAX_DONORS
+SWING = 0.15
 """A turn counts if the curve then goes back by this share of its range."""
-FLAT = 0.02
-"""A curve is flat if its range is under this share of the spread of the predictions."""
+FLAT, FLAT_IF_TURNING = 0.02, 0.1
+"""A curve is flat under this share of the widest curve's range. Small turns are mostly noise."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,13 @@ class Curves:
     """(rows, points, outputs) Each row's scores with the feature set to each value."""
     mean: Floats
     """(points, outputs)"""
-    direction: str
+    is_category: bool
     output: int
-    """The output that `direction` describes: the positive class, or the one that moves most."""
+    """The output to describe: the positive class, or the one that moves most."""
+
+    @property
+    def described(self) -> Floats:
+        return self.mean[:, self.output]
 
 
 def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int) -> Curves | None:
@@ -45,18 +49,17 @@ def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int)
     mean = np.average(scores[:, :, 0], axis=0, weights=rows.weight)
     is_two_sided = rows.task == "classification" and rows.positive is not None
     output = int(rows.positive or 0) if is_two_sided else int(np.ptp(mean, axis=0).argmax())
-    spread = float(scores[:, 0, 1, output].std())
-    shape = "levels" if is_category else direction(mean[:, output], spread)
-    return Curves(feature, grid, scores[:, :, 0], mean, shape, output)
+    return Curves(feature, grid, scores[:, :, 0], mean, is_category, output)
 
 
-def direction(curve: Floats, spread: float) -> str:
-    """rises, falls, peak, dip, flat or mixed."""
+def direction(curve: Floats, widest: float) -> str:
+    """rises, falls, peak, dip, mixed or flat, beside curves whose widest range is `widest`."""
     extent = np.ptp(curve)
-    if extent <= FLAT * spread + 1e-12 * np.abs(curve).max():
+    swings = _swings(curve, SWING * extent)
+    rounding = 1e-12 * np.abs(curve).max()
+    if extent <= (FLAT if len(swings) == 1 else FLAT_IF_TURNING) * widest + rounding:
         return "flat"
-    shapes = {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "dip"}
-    return shapes.get(_swings(curve, SWING * extent), "mixed")
+    return {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "dip"}.get(swings, "mixed")
 
 
 def _swings(curve: Floats, least: float) -> tuple[int, ...]:

@@ -8,17 +8,14 @@ import numpy as np
 
 from rfcli.arrays import Bools, Floats, Ints
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import CASES_AT_ONCE, Sets, Surveyor
+from rfcli.explain.detours import MAX_DONORS, Sets, Surveyor
 from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES, RowLoss
 from rfcli.models.ensemble import Ensemble
 from rfcli.parallel import Progress, ordered_map, stop_if_cancelled
 from rfcli.randomness import stream
 from rfcli.trees.nodes import leaf_values
-from rfcli.trees.ragged import starts_of
 from rfcli.trees.routing import Sheet, Tile
-
-_LEAF_CELLS_AT_ONCE = 1 << 20
 
 
 def out_of_bag_importance(
@@ -57,7 +54,7 @@ def per_tree_effects(
     surveyor = Surveyor(forest.trees, sets)
     trial = _Trial(forest, sample.take(rows), surveyor, unseen, loss, repeats, seed)
     total, votes = np.zeros(len(rows) * sets.count), np.zeros(len(rows))
-    runs = trial.runs()
+    runs = surveyor.runs(len(rows) if held_out else 3 * len(rows) // 8)
     for run, (voted, rises) in zip(runs, ordered_map(trial.measure, runs, jobs), strict=True):
         votes += voted
         for cell, rise in rises:
@@ -80,14 +77,6 @@ class _Trial:
     seed: int
     _of_thread: threading.local = field(default_factory=threading.local)
 
-    def runs(self) -> list[range]:
-        """Runs of trees that fill a block of cases, at about a third of the rows to a tree."""
-        trees = self.forest.trees
-        by_cases = 3 * CASES_AT_ONCE // (len(self.sample) * self.repeats)
-        by_leaves = _LEAF_CELLS_AT_ONCE // (int(trees.size.max()) * trees.outputs)
-        step = max(1, min(by_cases, by_leaves))
-        return [range(start, min(start + step, len(trees))) for start in range(0, len(trees), step)]
-
     def measure(self, run: range) -> tuple[Ints, list[tuple[Ints, Floats]]]:
         """How many of these trees judge each row, and the rises by cell of (rows, sets)."""
         unseen, tile = self.unseen(run), self._tile(run)
@@ -107,20 +96,21 @@ class _Trial:
         tree = np.arange(len(run)).repeat(count)
         row = np.flatnonzero(unseen) - tree * len(self.sample)
         shuffles = stream(self.seed, "tree shuffles", run.start)
-        turn = shuffles.integers(1, np.maximum(count, 2), (self.repeats, len(run)))
-        end = starts_of(count) + count
-        blocks = -(-len(row) * self.repeats // (2 * CASES_AT_ONCE))
+        turns = shuffles.integers(1, np.maximum(count, 2), (self.repeats, len(run)))
+        end, blocks = count.cumsum(), -(-len(row) // (2 * self.surveyor.pairs_at_once))
         for pair in np.array_split(np.arange(len(row)), blocks) if blocks else ():
             own = tree.take(pair)
-            donor = pair + turn.take(own, axis=1)
-            donor -= count.take(own) * (donor >= end.take(own))
-            yield own + run.start, row.take(np.vstack([pair, donor]))
+            for first in range(0, self.repeats, MAX_DONORS):
+                donor = pair + turns[first : first + MAX_DONORS].take(own, axis=1)
+                donor -= count.take(own) * (donor >= end.take(own))
+                yield own + run.start, row.take(np.vstack([pair, donor]))
 
     def _rises(self, tile: Tile, answers: Floats, tree: Ints, rows: Ints) -> tuple[Ints, Floats]:
         stop_if_cancelled()
-        leaf, detours = self.surveyor.survey(tile, tree, rows)
-        row = np.concatenate([rows[0], rows[0].take(detours.pair, mode="wrap")])
-        answer = np.concatenate([leaf, detours.leaf]) - self.forest.trees.root[tile.run.start]
+        leaf, parties = self.surveyor.survey(tile, tree, rows)
+        row = np.concatenate([rows[0], rows[0].take(parties.pair, mode="wrap")])
+        answer = np.concatenate([leaf, parties.node]) - self.forest.trees.root[tile.run.start]
         loss = self.loss(answers, answer, self.sample.y.take(row, mode="wrap"))
-        rise = loss[len(leaf) :] - loss.take(detours.pair, mode="wrap")
-        return row[len(leaf) :] * self.surveyor.sets.count + detours.set, rise
+        rise = loss[len(leaf) :] - loss.take(parties.pair, mode="wrap")
+        rise *= np.bitwise_count(parties.donors)
+        return row[len(leaf) :] * self.surveyor.sets.count + parties.set, rise

@@ -8,7 +8,7 @@ import numpy as np
 from rfcli.arrays import Bools, Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
-from rfcli.explain.detours import Sets
+from rfcli.explain.detours import MAX_DONORS, Sets
 from rfcli.explain.effects import Effects
 from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
 from rfcli.explain.swaps import Swapper
@@ -23,7 +23,6 @@ UNUSUAL_SHARE = 0.05
 """Without a target, importance is measured on this share of rows: the most unusual."""
 
 _ROWS_AT_ONCE = 1024
-_REPEATS_AT_ONCE = 10
 _SCORES_AT_ONCE = 1 << 23
 
 
@@ -41,7 +40,7 @@ def permutation_effects(
 ) -> Effects:
     """How much each of `rows`, which are in random order, suffers when a set is shuffled."""
     metric, sample = metric or DEFAULT_METRIC[sample.task], sample.take(rows)
-    step = min(repeats, _REPEATS_AT_ONCE)
+    step = min(repeats, MAX_DONORS)
     width = max(1, _SCORES_AT_ONCE // (len(sample) * step * output_count(sample)))
     passes = list(product(range(0, repeats, step), range(0, sets.count, width)))
     rise = np.zeros((sets.count, len(sample)))

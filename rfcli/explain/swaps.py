@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.explain.detours import CASES_AT_ONCE, Sets, Surveyor
+from rfcli.explain.detours import Parties, Sets, Surveyor
 from rfcli.models.crosscheck import SklearnForest
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.linear import Linear
@@ -14,6 +14,7 @@ from rfcli.models.model import Model
 from rfcli.models.predictor import Predictor
 from rfcli.models.stacking import Stack
 from rfcli.parallel import stop_if_cancelled
+from rfcli.trees.nodes import leaf_values
 from rfcli.trees.routing import Sheet
 
 
@@ -67,22 +68,30 @@ def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
 
 
 def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> Floats:
-    """A detour gains its leaf's vote and loses that of the pair's own leaf."""
-    (count, rows), slots = donors.shape, surveyor.sets.count + 1
-    sheet, ballots, trees = Sheet(model.router, x), model._ballots, model.trees
+    """A detour changes the total by the difference between its leaf and the pair's own."""
+    (count, rows), trees, sheet = donors.shape, model.trees, Sheet(model.router, x)
     own = np.zeros((rows, trees.outputs))
-    gained, lost = np.zeros((2, rows * count * slots, trees.outputs))
+    change = np.zeros((rows, count, surveyor.sets.count + 1, trees.outputs))
     with_donors = np.vstack([np.arange(rows), donors])
-    step = max(1, CASES_AT_ONCE // donors.size)
-    for start in range(0, len(trees), step):
+    for run in surveyor.runs(rows):
         stop_if_cancelled()
-        run = range(start, min(start + step, len(trees)))
-        row = np.tile(np.arange(rows), len(run))
         tree = np.arange(run.start, run.stop).repeat(rows)
-        leaf, detours = surveyor.survey(sheet.tile(run), tree, np.tile(with_donors, len(run)))
-        cell = (row.take(detours.pair, mode="wrap") * count + detours.donor) * slots + detours.set
-        ballots.add(own, leaf, row, complete=True)
-        ballots.add(gained, detours.leaf, cell, complete=False)
-        ballots.add(lost, leaf.take(detours.pair, mode="wrap"), cell, complete=False)
-    total = (gained - lost).reshape(rows, -1, trees.outputs) + own[:, None]
-    return model.finish(model.base + model.scale * total.reshape(-1, trees.outputs))
+        leaf, parties = surveyor.survey(sheet.tile(run), tree, np.tile(with_donors, len(run)))
+        value, first_node = leaf_values(trees.part(run.start, run.stop)), trees.root[run.start]
+        of_pair = value.take(leaf - first_node, axis=0)
+        own += of_pair.reshape(-1, *own.shape).sum(axis=0)
+        of_party = value.take(parties.node - first_node, axis=0)
+        _add_changes(change, parties, of_party - of_pair.take(parties.pair, axis=0))
+    total = (change + own[:, None, None]).reshape(-1, trees.outputs)
+    return model.finish(model.base + model.scale * total)
+
+
+def _add_changes(total: Floats, parties: Parties, change: Floats) -> None:
+    """Add each party's change (parties, outputs) to `total` once for each of its donors."""
+    rows, donors, slots, outputs = total.shape
+    entry = np.flatnonzero(change != 0)
+    parties, output = parties.take(entry // outputs), entry % outputs
+    first_cell = (parties.pair % rows * (donors * slots) + parties.set) * outputs + output
+    member, donor = parties.members(donors)
+    cell = first_cell.take(member, mode="wrap") + donor * (slots * outputs)
+    np.add.at(total.reshape(-1), cell, change.take(entry).take(member, mode="wrap"))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.schema import Schema
-from rfcli.explain.dependence import Curves
+from rfcli.explain.dependence import Curves, direction
 from rfcli.explain.effects import Importance
 
 ICE_ROWS = 30
@@ -45,7 +45,7 @@ def curve_table(schema: Schema, curves: Curves, row: Ints) -> pd.DataFrame:
         for number, own in zip(row[:ICE_ROWS], curves.of_rows, strict=False)
     ]
     output, curve, value = zip(*lines, strict=True)
-    x = np.arange(points) if curves.direction == "levels" else curves.grid
+    x = np.arange(points) if curves.is_category else curves.grid
     columns = {
         "feature": schema.features[curves.feature],
         "output": np.array(output, object).repeat(points),
@@ -57,12 +57,17 @@ def curve_table(schema: Schema, curves: Curves, row: Ints) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def direction_record(schema: Schema, curves: Curves) -> dict[str, Any]:
-    labels, mean = _labels(schema, curves), curves.mean[:, curves.output]
+def direction_table(schema: Schema, curves: list[Curves]) -> pd.DataFrame:
+    widest = max(np.ptp(each.described) for each in curves)
+    return pd.DataFrame([_direction(schema, each, widest) for each in curves])
+
+
+def _direction(schema: Schema, curves: Curves, widest: float) -> dict[str, Any]:
+    labels, mean = _labels(schema, curves), curves.described
     return {
         "feature": schema.features[curves.feature],
         "output": output_names(schema)[curves.output],
-        "direction": curves.direction,
+        "direction": "levels" if curves.is_category else direction(mean, widest),
         "highest": labels[mean.argmax()],
         "lowest": labels[mean.argmin()],
         "high_value": mean.max(),

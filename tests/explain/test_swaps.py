@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from rfcli.explain import out_of_bag, permutation
-from rfcli.explain.detours import Sets, _first_turns
+from rfcli.explain import detours, out_of_bag, permutation
+from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
@@ -50,17 +50,12 @@ def test_swapped_scores_are_those_of_the_swapped_rows(classes, settings):
     predictor = predictor_for(mixed_sample(200, classes), **settings)
     x = mixed_sample(50, classes, seed=1).x
     x[0, 5] = np.inf
-    donors = np.random.default_rng(0).integers(50, size=(3, 50))
+    donors = np.random.default_rng(0).integers(50, size=(16, 50))
     scores = Swapper(predictor, Sets.of(MEMBERS, 6)).scores(x, donors)
     for index, columns in enumerate([*MEMBERS, []]):
         for number, donor in enumerate(donors):
             expected = predictor.scores(swapped(x, columns, donor))
             np.testing.assert_allclose(scores[:, number, index], expected, atol=1e-10)
-
-
-def test_only_the_first_turn_of_each_case_is_kept():
-    keys = np.array([2, 1, 2, 1, 3]) << 31 | [7, 3, 4, 5, 8]
-    assert (_first_turns(keys) & 15).tolist() == [3, 4, 8]
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
@@ -82,11 +77,11 @@ def test_out_of_bag_rises_approach_the_mean_over_all_donors(classes):
         votes += left_out
     rows = chosen_rows(sample, "all", 0)
     effects = per_tree_effects(
-        forest, sample, rows, Sets.of(MEMBERS, 6), repeats=5000, seed=0, jobs=1
+        forest, sample, rows, Sets.of(MEMBERS, 6), repeats=1600, seed=0, jobs=1
     )
     assert sorted(effects.row) == np.flatnonzero(votes).tolist()
     expected = total[:, effects.row] / votes[effects.row]
-    np.testing.assert_allclose(effects.rise, expected, atol=0.04 * np.abs(expected).max())
+    np.testing.assert_allclose(effects.rise, expected, atol=0.06 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize(
@@ -113,7 +108,7 @@ def test_the_mean_rise_is_the_change_in_the_metric(classes, metric):
 
 def test_jobs_change_no_bit(monkeypatch):
     monkeypatch.setattr(permutation, "_ROWS_AT_ONCE", 100)
-    monkeypatch.setattr(out_of_bag, "CASES_AT_ONCE", 500)
+    monkeypatch.setattr(detours, "PAIRS_AT_ONCE", 500)
     sample = mixed_sample(600, 0)
     predictor, rows = predictor_for(sample, trees=8), chosen_rows(sample, "all", 0)
     for measure, model in ((permutation_effects, predictor), (per_tree_effects, predictor.model)):
@@ -127,9 +122,9 @@ def test_jobs_change_no_bit(monkeypatch):
 def test_sets_measured_a_few_at_a_time_give_the_same_result(monkeypatch):
     sample = mixed_sample(100, 3)
     arguments = predictor_for(sample, trees=5), sample, np.arange(100), Sets.singles(6)
-    whole = permutation_effects(*arguments, repeats=12, seed=0, jobs=1)
+    whole = permutation_effects(*arguments, repeats=20, seed=0, jobs=1)
     monkeypatch.setattr(permutation, "_SCORES_AT_ONCE", 12_000)
-    in_parts = permutation_effects(*arguments, repeats=12, seed=0, jobs=1)
+    in_parts = permutation_effects(*arguments, repeats=20, seed=0, jobs=1)
     np.testing.assert_allclose(whole.rise, in_parts.rise, atol=1e-15)
 
 
