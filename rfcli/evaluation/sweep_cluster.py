@@ -1,5 +1,6 @@
 """Running a sweep's trials on a Dask cluster."""
 
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -59,6 +60,9 @@ def _import_dask() -> Any:
         import distributed
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'rfcli[cluster]'") from None
+    # Dask logs a traceback for each fault that is told here in a line.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     return distributed
 
 

@@ -25,10 +25,6 @@ EXCEPTIONS = {
     "check_sample_weight_equivalence_on_dense_data": (
         "Repeating a row changes which rows a seed draws, so it equals a weight only on average."
     ),
-    "check_class_weight_classifiers": (
-        "It expects a huge weight to win nearly every row. Weights here scale the trees' votes, "
-        "so a class with no vote at all cannot win."
-    ),
 }
 
 
@@ -45,7 +41,7 @@ def frame():
 )
 def test_scikit_learns_own_checks(kind):
     with warnings.catch_warnings(action="ignore"):
-        results = check_estimator(kind(5), on_fail=None)
+        results = check_estimator(kind(), on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert len(results) > 40
     assert {name: error for name, error in failed.items() if name not in EXCEPTIONS} == {}
