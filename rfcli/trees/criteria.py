@@ -8,6 +8,7 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.blocks import Block
+from rfcli.trees.columns import sort_rows
 from rfcli.trees.orderings import Classes, Ordering
 
 Lanes = Any
@@ -33,7 +34,11 @@ class Target:
     @cached_property
     def ascending(self) -> Ints:
         """The rows in order of their target, shaped like `y`."""
-        return self.bounded.argsort(axis=-1, kind="stable")
+        if self.classes:
+            return self.bounded.argsort(kind="stable")
+        rows = self.y.shape[-1]
+        order = sort_rows(self.bounded.reshape(-1, rows))[0]
+        return (order - np.arange(0, order.size, rows)[:, None]).reshape(self.y.shape)
 
     @cached_property
     def bounded(self) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rfcli.arrays import Array, Ints
 from rfcli.randomness import scramble
-from rfcli.trees.blocks import WEIGHT_BITS
+from rfcli.trees.blocks import CELLS_AT_ONCE, WEIGHT_BITS
 from rfcli.trees.criteria import Target
 from rfcli.trees.ragged import starts_of
 
@@ -49,25 +49,35 @@ class Splits(NamedTuple):
 
 
 def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
-    if target.y.ndim == 1:
-        ascending = weight.take(target.ascending, axis=1, mode="wrap")
-    else:
-        ascending = np.take_along_axis(weight, target.ascending, axis=1)
-    drawn = ascending != 0
-    size = np.array([np.count_nonzero(of_tree) for of_tree in drawn])
-    ascending += target.ascending << WEIGHT_BITS
+    """The draws of all trees, with room to overrun, and the nodes that own them."""
+    size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
     draws = np.empty(size.sum() + size.max(), np.int64)
-    ascending.take(drawn.ravel().nonzero()[0], mode="wrap", out=draws[: size.sum()])
+    filled, step = 0, max(1, CELLS_AT_ONCE // weight.shape[1])
+    for first in range(0, len(weight), step):
+        some = slice(first, first + step)
+        if target.y.ndim == 1:
+            rows, ascending = target.ascending, weight[some].take(target.ascending, 1, mode="wrap")
+        else:
+            rows = target.ascending[some]
+            ascending = np.take_along_axis(weight[some], rows, axis=1)
+        drawn = (ascending != 0).ravel().nonzero()[0]
+        packed = (rows << WEIGHT_BITS) + ascending
+        packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])
+        filled += len(drawn)
     tree, start = np.arange(len(size)), starts_of(size)
     numbers = [tree, 0 * tree, 0 * tree, start, size, 2 * start, 2 * start + 1]
     return draws, Nodes(np.array(numbers, np.int32), keys)
 
 
 def children(nodes: Nodes, splits: Splits, slots: int) -> Nodes:
-    """Left children, then right ones. A node with no cut stays, to try further features."""
+    """Left children, then right ones.
+
+    A node with no cut stands in for its left child, to try further features; the right is empty.
+    """
     count = len(nodes)
     both = Nodes(
-        np.tile(nodes.numbers, 2), scramble(np.concatenate([nodes.key + 1, nodes.key + 2]))
+        np.concatenate([nodes.numbers] * 2, axis=1),
+        scramble(np.concatenate([nodes.key + 1, nodes.key + 2])),
     )
     left, right = slice(count), slice(count, None)
     both.depth += 1
@@ -78,10 +88,9 @@ def children(nodes: Nodes, splits: Splits, slots: int) -> Nodes:
     both.seat[left], both.seat[right] = nodes.room, nodes.room + 1
     both.room[left] += 2
     both.room[right] += 2 * splits.left_size
-    if both.size.all():
-        return both
     stays = (splits.left_size == nodes.size).nonzero()[0]
-    both.numbers[:, stays], both.key[stays] = nodes.numbers[:, stays], nodes.key[stays]
-    both.start[stays] = splits.left_start[stays]
-    both.tried[stays] += slots
-    return both.take((both.size != 0).nonzero()[0])
+    if len(stays):
+        both.numbers[:, stays], both.key[stays] = nodes.numbers[:, stays], nodes.key[stays]
+        both.start[stays] = splits.left_start[stays]
+        both.tried[stays] += slots
+    return both

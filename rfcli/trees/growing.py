@@ -22,6 +22,8 @@ from rfcli.trees.waiting import Waiting
 _FIXED_WEIGHT_BITS = 30
 _ROWS_IN_SINGLE_PRECISION = 1 << 21
 _CELLS_WORTH_A_BLOCK = 40_000
+_UFUNC_BUFFER = 1024
+"""NumPy copies broadcast lists that are shorter than its buffer, so a small one is quicker."""
 _BLOCK_CELLS = 1 << 19
 
 
@@ -63,6 +65,7 @@ class Grower:
         record = Record(nodes, ordered)
         waiting = Waiting(self.limits.max_features)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            np.setbufsize(_UFUNC_BUFFER)
             while True:
                 leaves, nodes = self._sort_out(nodes, draws, target)
                 record.add_leaves(leaves, summarise(leaves, draws, target, real))
@@ -80,15 +83,17 @@ class Grower:
         is_open &= nodes.tried < self.columns.features
         if limits.max_depth is not None:
             is_open &= nodes.depth < limits.max_depth
+        large = is_open.nonzero()[0]
+        tree, start, size = nodes.tree.take(large), nodes.start.take(large), nodes.size.take(large)
         # Draws are in order of their target, so a node is pure if its first and last agree.
         first, last = (
-            target.bounded.take(target.index(nodes.tree, draws.take(end) >> WEIGHT_BITS))
-            for end in (nodes.start, nodes.start + nodes.size - 1)
+            target.bounded.take(target.index(tree, draws.take(end) >> WEIGHT_BITS))
+            for end in (start, start + size - 1)
         )
-        is_open &= first != last
-        still_open = is_open.nonzero()[0]
-        by_size = still_open.take(descending(nodes.size.take(still_open)))
-        return nodes.take((~is_open).nonzero()[0]), nodes.take(by_size)
+        is_open[large] = is_mixed = first != last
+        mixed = is_mixed.nonzero()[0]
+        by_size = large.take(mixed.take(descending(size.take(mixed))))
+        return nodes.take((~is_open & (nodes.size > 0)).nonzero()[0]), nodes.take(by_size)
 
     def _split(
         self, nodes: Nodes, draws: Ints, search: Search, ordered: Ordered

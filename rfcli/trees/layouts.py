@@ -33,15 +33,8 @@ class EndToEnd:
         keys.sort(axis=0)
 
     def accumulate(self, values: Array) -> Array:
-        """Running sums of every list, in place.
-
-        One flat sum is quickest. Subtracting each list's total from the next list's first entry
-        makes it restart: [1, 2 | 5, 4] becomes [1, 2 | 2, 4], which sums to [1, 3 | 5, 9].
-        """
-        values[0, 1:] -= values[:, :-1].sum(axis=0, dtype=values.dtype)
-        flat = values.T.reshape(-1)
-        np.add.accumulate(flat, out=flat, dtype=flat.dtype)
-        return values
+        """Running sums of every list, in place."""
+        return np.add.accumulate(values, 0, values.dtype, values)
 
     def first_best(self, values: Array) -> Ints:
         """The first place of each list's maximum."""

@@ -139,19 +139,28 @@ class Counted:
         """(cuts, classes * candidates)"""
         count, order = len(self.node), self.source.order
         along, across = self.layout.strides(self.span, classes * count)
-        cell = self.ranks.astype(np.int32)
+        # The narrowest type is the quickest.
+        kind = np.min_scalar_type(max(self.span * classes * count, 256))
+        cell = (self.ranks - self.low).astype(kind, copy=False)
         if along > 1:
             cell *= along
-        cell += np.arange(0, count * across, across, np.int32) - self.low.astype(np.int32) * along
+        cell += np.arange(0, count * across, across, kind)
         if of_draw is not None:
-            cell += self.source.select(of_draw * (count * across), self.node)
+            cell += self.source.select(of_draw.astype(kind) * (count * across), self.node)
         sums = np.zeros((self.span, classes * count), lane.dtype, self.layout.order)
         values = self.source.select(lane, self.node).ravel(order)
         np.add.at(sums.ravel(self.layout.order), cell.ravel(order).astype(np.intp), values)
         return self.layout.accumulate(sums)
 
     def left_sums(self, lane: Ints) -> Ints:
-        return self._left_sums(lane, None, 1)
+        if self.span > 2:
+            return self._left_sums(lane, None, 1)
+        # Two ranks need no scattering: one masked sum, and the node's total.
+        values = self.source.select(lane, self.node)
+        values *= self.ranks == self.low
+        sums = np.empty((2, len(self.node)), lane.dtype, self.layout.order)
+        sums[0], sums[1] = values.sum(axis=0), lane.sum(axis=0).take(self.node)
+        return sums
 
     def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:
         most = int(classes.count.take(self.node).max())

@@ -132,7 +132,7 @@ def _cheapest(
     few = (~to_sort & varies).nonzero()[0]
     few = few.take(descending(span.take(few)))
     span = span.take(few)
-    worth = int(_CELLS_WORTH_A_SEARCH / np.mean(cost))
+    worth = int(_CELLS_WORTH_A_SEARCH / (cost if isinstance(cost, float) else cost.max()))
     for run in similar_runs(span + draws, CELLS_AT_ONCE * 2, worth):
         which = few[run]
         low, widest = candidates.low.take(which), int(span[run.start])
@@ -154,7 +154,10 @@ def _at_cuts(candidates: Candidates, at: Floats, block: Block) -> Iterator[tuple
     for first in range(0, len(at), step):
         some = slice(first, first + step)
         side, node = candidates.cells[:, some] > at[some], candidates.node[some]
-        yield some, Counted(side, np.zeros(len(node), np.intp), 2, node, block.layout)
+        yield (
+            some,
+            Counted(side.view(np.uint8), np.zeros(len(node), np.uint8), 2, node, block.layout),
+        )
 
 
 def _winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block: Block) -> Cuts:
