@@ -6,7 +6,7 @@ import pandas as pd
 
 from rfcli.commands.importance_study import ROW_NAMES
 from rfcli.commands.result import Result, Table
-from rfcli.data.names import counted
+from rfcli.data.names import counted, listing
 from rfcli.data.schema import Schema
 from rfcli.figures.tables import grouped_ranking
 from rfcli.metrics.names import higher_is_better
@@ -33,8 +33,7 @@ def summarise(schema: Schema, tables: dict[str, pd.DataFrame], facts: Facts) -> 
     if "directions" in tables:
         result.tables.append(_directions(tables["directions"], schema))
     if "selection" in tables:
-        result.tables.append(_verdicts(tables["selection"]))
-        result.lines.append(_refit_line(facts["selection"]))
+        result.lines += [*_verdicts(tables["selection"]), _refit_line(facts["selection"])]
     if "shap" in tables:
         result.lines.append(
             f"shap.csv explains {counted(facts['shap_rows'], 'row')}: "
@@ -96,31 +95,27 @@ def _directions(table: pd.DataFrame, schema: Schema) -> Table:
     effects = []
     for row in table.to_dict("records"):
         output = f"P({row['output']})" if schema.task == "classification" else row["output"]
-        values = {side: _number(row[f"{side}_value"], row) for side in ("low", "high")}
+        values = _ends(row["low_value"], row["high_value"], row["direction"] != "flat")
         places = {end: row[end] for end in ("lowest", "highest")}
         effects.append(f"{output} {_SHAPES[row['direction']].format(**values, **places)}")
     frame = pd.DataFrame({"feature": table["feature"], "effect": effects})
     return Table("Direction", frame, "The mean prediction as one feature alone is varied.")
 
 
-def _number(value: float, row: dict) -> str:
-    """Three digits, or as many more as tell the two ends apart."""
-    for digits in range(3, 12):
-        if (
-            row["direction"] == "flat"
-            or len({f"{row[k]:.{digits}g}" for k in ("low_value", "high_value")}) > 1
-        ):
-            break
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
+def _ends(low: float, high: float, must_differ: bool) -> dict[str, str]:
+    """Three digits, or as many more as tell the two apart."""
+    enough = (digits for digits in range(3, 12) if f"{low:.{digits}g}" != f"{high:.{digits}g}")
+    digits = next(enough, 12) if must_differ else 3
+    return {k: f"{float(f'{v:.{digits}g}'):,.12g}" for k, v in (("low", low), ("high", high))}
 
 
-def _verdicts(table: pd.DataFrame) -> Table:
-    records = []
+def _verdicts(table: pd.DataFrame) -> list[str]:
+    lines = []
     for verdict in ("confirmed", "tentative", "rejected"):
         names = table.loc[table["verdict"] == verdict, "feature"].tolist()
-        listed = ", ".join(names[:SHOWN]) + (", ..." if len(names) > SHOWN else "")
-        records.append({"verdict": verdict, "count": len(names), "features": listed})
-    return Table("Against shuffled copies", pd.DataFrame(records))
+        listed = f": {listing(names, SHOWN)}" if names else ""
+        lines.append(f"{counted(len(names), 'feature')} {verdict}{listed}.")
+    return lines
 
 
 def _refit_line(scores: Facts) -> str:

@@ -40,8 +40,8 @@ def shap_values(
         values[cell] += own_values
         if progress:
             progress(run.stop, len(trees))
-    values = values.T.reshape(len(x), trees.outputs, trees.features)
-    return model.base + model.scale * base, model.scale * values
+    by_row = values.T.reshape(len(x), trees.outputs, trees.features)
+    return model.base + model.scale * base, model.scale * by_row
 
 
 @dataclass(frozen=True)
