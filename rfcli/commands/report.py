@@ -1,5 +1,7 @@
 """`rf report`: run or gather the analyses, and write one page about them."""
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +19,9 @@ from rfcli.runs.folder import RunFolder
 
 
 def run(jobs: list[Job], out: Path | None, check: bool) -> Result:
+    warn_once = cache(jobs[0].voice.warn)
+    for job in jobs:
+        job.voice = replace(job.voice, warn=warn_once)
     subjects = subjects_of(jobs)
     lead = subjects[0].job
     if check:

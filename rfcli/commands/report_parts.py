@@ -113,10 +113,8 @@ def _place(part: Stored, job: Job, subjects: list[Subject]) -> None:
 def _reading(job: Job, part: Stored) -> Job:
     """A job that speaks for a stored run, with the figure settings now asked for."""
     config = part.config.model_copy(update={"figures": job.config.figures})
-    notes, warnings = list(part.run.facts.get("notes", [])), list(part.run.info["warnings"])
-    return replace(
-        job, config=config, source_run=part.run, notes=notes, warnings=warnings, folders=[]
-    )
+    notes = list(part.run.facts.get("notes", []))
+    return replace(job, config=config, source_run=part.run, notes=notes, warnings=[], folders=[])
 
 
 def _name(subjects: list[Subject]) -> None:
@@ -137,6 +135,7 @@ def _redraw(job: Job, source: RunFolder, within: RunFolder) -> RunFolder:
         folder.info["data_hash"] = source.info["data_hash"]
         _copy_results(source, folder)
         draw(job, folder)
+        job.warnings = list(dict.fromkeys([*source.info["warnings"], *job.warnings]))
     return folder
 
 

@@ -123,7 +123,8 @@ def write_cells(axes: Axes, mesh: QuadMesh, texts: dict[tuple[int, int], str], s
     """Text on a heat map, in white where the cell is dark."""
     shade: Any = mesh.get_array()
     lightness = np.asarray(mesh.to_rgba(shade))[..., :3] @ [0.3, 0.59, 0.11]
-    for (row, column), text in texts.items():
+    for (row, column), cell in texts.items():
+        text = cell.replace("-", "−")
         colour = "white" if lightness[row, column] < 0.5 else theme.INK
         axes.text(
             column, row, text, ha="center", va="center_baseline", size=size, color=colour,

@@ -58,7 +58,7 @@ def _values(column: pd.Series, kind: str) -> tuple[Floats, list[str]]:
         return numbers(column), []
     if kind == "date":
         dates = pd.to_datetime(labels(column), errors="coerce", format="ISO8601").dt
-        return numbers(dates.year + (dates.dayofyear - 1 + dates.hour / 24) / 366), []
+        return numbers(dates.year + (dates.day_of_year - 1 + dates.hour / 24) / 366), []
     names = labels(column)
     levels = names.value_counts().index
     codes = levels.get_indexer(pd.Index(names))

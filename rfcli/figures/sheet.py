@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from matplotlib.transforms import Bbox
 
 from rfcli.figures.fonts import Fonts
@@ -58,6 +59,8 @@ class Sheet:
         height = self._cells[0, 0].get_position().height
         bar = self.figure.colorbar(colours, cax=self.panel(0.12, min(height, 2.6)))
         bar.set_label(label)
+        if bar.solids:
+            bar.solids.set_alpha(1)
         bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
         bar.outline.set_visible(False)
         return bar
@@ -66,6 +69,8 @@ class Sheet:
         """Size the figure around its panels, their labels and the legend."""
         for axes in self._cells.values():
             self._thin_ticks(axes)
+            _label_scale(axes.xaxis)
+            _label_scale(axes.yaxis)
         extents = {cell: self._extent(axes) for cell, axes in self._cells.items()}
         lefts, width = _stack([(c, -e.x0, e.x1) for (_, c), e in extents.items()])
         tops, height = _stack([(r, e.y1, -e.y0) for (r, _), e in extents.items()])
@@ -84,7 +89,8 @@ class Sheet:
         # Until it is arranged the figure is one inch square, so positions are in inches.
         axes = self._cells[row, column] = self.figure.add_axes((0, 0, width, height))
         for axis, length in ((axes.xaxis, width / 0.5), (axes.yaxis, height / 0.45)):
-            axis.set_major_locator(MaxNLocator(max(round(length), 4), steps=[1, 2, 5, 10]))
+            bins = max(round(length), 4)
+            axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=3))
         return axes
 
     def _thin_ticks(self, axes: Axes) -> None:
@@ -98,7 +104,7 @@ class Sheet:
             room = (ticks[1] - ticks[0]) / (high - low) * axes.get_position().width
             if max(self.fonts.width(f"{text}  ", SMALL) for text in texts) <= room:
                 return
-            locator.set_params(nbins=bins)
+            locator.set_params(nbins=bins, min_n_ticks=min(bins, 2))
 
     def _extent(self, axes: Axes) -> Bbox:
         """The panel with its labels, measured from the panel's top left corner."""
@@ -111,13 +117,26 @@ class Sheet:
         if not self._keys:
             return None, Bbox(np.zeros((2, 2)))
         labels = list(self._keys)
-        columns = _legend_columns([self.fonts.width(label, 9) + 0.5 for label in labels], width)
+        columns = _legend_columns(
+            [self.fonts.width(label, 9) + 0.5 for label in labels], max(width, 4.8)
+        )
         legend = self.figure.legend(
             list(self._keys.values()), labels, loc="upper center", ncols=columns,
             title=self._key_title,
         )  # fmt: skip
         box = legend.get_window_extent(self._canvas.get_renderer())
         return legend, Bbox(box.get_points() / self.figure.dpi)
+
+
+def _label_scale(axis: Axis) -> None:
+    """Put a shared factor such as 1e7 into the label. By the corner it would run into other text."""
+    formatter = axis.get_major_formatter()
+    if isinstance(formatter, ScalarFormatter):
+        formatter.set_locs(list(axis.get_majorticklocs()))
+        if scale := formatter.get_offset():
+            times = "" if scale[0] in "+−" else "×"
+            axis.label.set_text(f"{axis.label.get_text()} [{times}{scale}]".strip())
+            axis.offsetText.set_visible(False)
 
 
 def _stack(spans: Sequence[tuple[int, float, float]]) -> tuple[list[float], float]:

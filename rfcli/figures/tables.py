@@ -123,6 +123,12 @@ def grouped_ranking(
     return pd.concat(parts, ignore_index=True)[["name", "role", "members", "value", "low", "high"]]
 
 
+def method_key(facts: Facts, method: str | None = None) -> str:
+    """The wording's key for a method, by default the leading one, on the rows that it used."""
+    method = method or facts["importance_method"]
+    return f"{method}_{facts['importance_rows'][method]}" if method == "permutation" else method
+
+
 def measure_of(words: Words, facts: Facts, method: str, short: bool = False) -> str:
     """What a method's importance values measure, in words."""
     if method in ("mdi", "shap"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rfcli.figures.tables import BASELINE
+from rfcli.figures.tables import BASELINE, method_key
 from rfcli.metrics.names import higher_is_better
 from rfcli.report.growth import growth
 from rfcli.report.prose import Prose, number, shortened
@@ -31,7 +31,7 @@ def quality(study: Study, say: Prose) -> Answer | None:
     score = study.score()
     if score is None:
         return None
-    metric, model = score["metric"], say.title("model", study.facts["model"])
+    metric, model = score["metric"], say.title("a_model", study.facts["model"])
     detail = [
         say("answer.score", model=model, metric=say.metric(metric), estimate=say.estimate(score),
             rows=say.term("rows", score["split"])),
@@ -47,7 +47,7 @@ def features(study: Study, say: Prose) -> Answer | None:
     if ranking is None:
         return None
     leading = leading_features(ranking)
-    method = say.term("method", study.facts["importance_method"])
+    method = say.term("method", method_key(study.facts))
     if not leading:
         detail = [say("answer.no_feature_why", method=method), _leading_group(study, say)]
         return Answer(question, say("answer.no_feature"), say.sentences(detail))
@@ -137,7 +137,7 @@ def _against_one_tree(study: Study, say: Prose, metric: str) -> str | None:
         return None
     return say(
         f"answer.tree_{verdict_on(lead, metric)}", score=number(tree["value"]),
-        model=say.term("model", study.facts["model"]), lead=say.estimate(lead, signed=True),
+        lead=say.estimate(lead, signed=True),
     )  # fmt: skip
 
 

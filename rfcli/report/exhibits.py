@@ -11,6 +11,7 @@ from rfcli.figures.tables import (
     labels,
     leaderboard_rows,
     measure_of,
+    method_key,
     where,
 )
 from rfcli.metrics.names import higher_is_better
@@ -36,12 +37,13 @@ def columns(study: Study, say: Prose) -> Iterator[Exhibit]:
     table = study.table("columns")
     if table is None:
         return
+    table = table.assign(reason=labels(table["reason"]).fillna(""))
     # In a wide table, the columns that are not plain features are the ones worth seeing.
     shown = table.sort_values("role", key=lambda roles: roles == "feature", kind="stable")
     rows = [
         [row["column"], say.term("type", row["type"]), say.term("role", row["role"]),
          f"{row['missing']:,}", f"{row['distinct']:,}", say.term("reason", row["reason"])]
-        for _, row in shown.head(MAX_ROWS).sort_index().fillna({"reason": ""}).iterrows()
+        for _, row in shown.head(MAX_ROWS).sort_index().iterrows()
     ]  # fmt: skip
     header = _heads(say, "column", "type", "role", "missing", "distinct", "reason")
     width = 6 if any(row[-1] for row in rows) else 5
@@ -155,7 +157,8 @@ def _sweep_cells(grid: Grid, with_spread: bool) -> pd.DataFrame:
         spread = table["spread"].round(3) if table["value"].abs().max() > 0.01 else table["spread"]
         texts += " ± " + spread.map(number)
     cells = table.assign(text=texts).pivot_table("text", settings, "split", "first", sort=False)
-    order = pd.MultiIndex.from_frame(table[settings].drop_duplicates())
+    by_model = table.iloc[pd.factorize(table["model"])[0].argsort(kind="stable")]
+    order = pd.MultiIndex.from_frame(by_model[settings].drop_duplicates())
     return cells.reindex(order).fillna(MISSING)
 
 
@@ -186,11 +189,12 @@ def importance(study: Study, say: Prose) -> Iterator[Exhibit]:
     method, top = study.facts["importance_method"], ranking.head(MAX_FEATURES)
     cells = {
         say("head.feature"): list(top["feature"]),
-        say.title("method", method): list(top["value"].map(number)),
+        say.title("method", method_key(study.facts)): list(top["value"].map(number)),
         say("head.interval"): [span(row) for _, row in top.iterrows()],
     }
     for other, rows in table[table["method"] != method].groupby("method", sort=False):
-        cells[say.title("method", other)] = [number(v) for v in _of_features(rows, "value", top)]
+        title = say.title("method", method_key(study.facts, str(other)))
+        cells[title] = [number(v) for v in _of_features(rows, "value", top)]
     if (weights := study.table("weights")) is not None:
         cells[say("head.weight")] = [number(v) for v in _of_features(weights, "weight", top)]
     if (verdicts := study.table("selection")) is not None:

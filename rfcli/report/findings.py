@@ -105,8 +105,8 @@ def _beaten(study: Study, say: Prose) -> Iterator[str]:
     for _, rival in rivals.nlargest(1, "low").iterrows():
         if verdict_on(rival, score["metric"]) == "better":
             yield say(
-                "finding.beaten", rival=say.title("model", rival["model"]),
-                model=say.term("model", score["model"]), metric=say.metric(score["metric"]),
+                "finding.beaten", rival=say.title("a_model", rival["model"]),
+                metric=say.metric(score["metric"]),
                 lead=say.estimate(rival, signed=True),
             )  # fmt: skip
 

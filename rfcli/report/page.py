@@ -60,8 +60,11 @@ def _html(report: Report, say: Prose) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "embedded": _embedded, "markdown": markup.markdown_table, "latex": markup.latex_table
-    }  # fmt: skip
+        "embedded": _embedded,
+        "width": _width,
+        "markdown": markup.markdown_table,
+        "latex": markup.latex_table,
+    }
     return environment.get_template("page.html").render(report=report, say=say, member=MEMBER)
 
 
@@ -71,6 +74,17 @@ def _embedded(file: Path) -> str:
         text = " ".join(file.read_text(encoding="utf-8").split())
         return "data:image/svg+xml," + quote(text, safe=" /=:;,()")
     return "data:image/png;base64," + base64.b64encode(file.read_bytes()).decode()
+
+
+def _width(file: Path) -> int:
+    """In CSS pixels, so that text is the same size in every figure at any dpi."""
+    if file.suffix == ".svg":
+        points = file.read_text(encoding="utf-8").partition(' width="')[2].partition("pt")[0]
+        return round(float(points) * 96 / 72)
+    from PIL import Image
+
+    with Image.open(file) as image:
+        return round(image.width * 96 / image.info["dpi"][0])
 
 
 def _markdown(report: Report, say: Prose) -> str:

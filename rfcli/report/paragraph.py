@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rfcli.figures.tables import BASELINE, where
+from rfcli.figures.tables import BASELINE, method_key, where
 from rfcli.report import answers
 from rfcli.report.prose import Prose, number
 from rfcli.report.study import Study, first
@@ -80,9 +80,8 @@ def _data(study: Study, say: Prose) -> Iterator[str]:
 
 def _model(study: Study, say: Prose) -> Iterator[str]:
     facts = study.facts
-    settings = facts["settings"][facts["model"]]
     yield say(
-        "text.model", kind=say.term("model", settings["kind"]), seed=study.config.seed,
+        "text.model", kind=say.term("a_model", facts["kind"]), seed=study.config.seed,
         settings=say.clauses(_settings(study, say)),
     )  # fmt: skip
     if facts["calibration"]:
@@ -150,7 +149,7 @@ def _comparisons(study: Study, say: Prose) -> Iterator[str]:
         if lead is not None:
             guess = say(f"text.guess_{study.facts['task']}") if row["model"] == BASELINE else None
             yield say(
-                "text.rival", rival=guess or say.title("model", row["model"]),
+                "text.rival", rival=guess or say.title("a_model", row["model"]),
                 metric=say.metric(row["metric"]), score=number(row["value"]),
                 lead=say.estimate(lead, signed=True),
             )  # fmt: skip
@@ -160,7 +159,7 @@ def _importance(study: Study, say: Prose) -> Iterator[str]:
     ranking = study.ranking
     if ranking is None:
         return
-    method = say.term("method", study.facts["importance_method"])
+    method = say.term("method", method_key(study.facts))
     leading = ranking[ranking["feature"].isin(answers.leading_features(ranking))]
     if leading.empty:
         yield say("answer.no_feature_why", method=method)

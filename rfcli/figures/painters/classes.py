@@ -54,8 +54,9 @@ def reliability(sheet: Sheet, plot: Plot) -> None:
         x, y = numbers(bins["predicted"]), numbers(bins["observed"])
         look = {"marker": theme.marker(index), "linewidth": 1, **theme.line(index)}
         sheet.key(axes.plot(x, y, markersize=3, **look)[0], label)
-        sizes = 150 * bins["rows"] / bins["rows"].sum()
-        axes.scatter(x, y, sizes, theme.colour(index), marker=look["marker"], clip_on=False)
+        sizes = 110 * bins["rows"] / bins["rows"].sum()
+        axes.scatter(x, y, sizes, theme.colour(index), marker=look["marker"])
+    axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
     sheet.key(marks.reference(axes, [0, 1], [0, 1]), sheet.words("label.perfect"))
     axes.set(xlabel=sheet.words("label.probability"), ylabel=sheet.words("label.observed"))
 
@@ -91,7 +92,8 @@ def _mean_curve(curves: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray
     if len(curves) == 1:
         return curves[0]
     grid = np.linspace(0, 1, 401)
-    return grid, np.mean([np.interp(grid, x, y) for x, y in curves], axis=0)
+    heights = [[y[0], *np.interp(grid, x, y)] for x, y in curves]  # a curve may start straight up
+    return np.r_[0, grid], np.mean(heights, axis=0)
 
 
 def _area(plot: Plot, model: object, kind: str) -> float:

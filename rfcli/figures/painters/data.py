@@ -15,6 +15,7 @@ from rfcli.randomness import stream
 
 MAX_PANELS = 6
 MAX_LEVELS = 8
+MAX_LATTICE = 20
 MAX_CLASS_BARS = 30
 MAX_BAG_ROWS = 100
 
@@ -145,8 +146,11 @@ def _shown(feature: Feature) -> Floats:
 
 
 def _jittered(feature: Feature) -> Floats:
+    """Levels and small whole numbers are shaken apart, or their points would pile up."""
     noise = stream(0, "jitter", feature.place + 1).uniform(-0.3, 0.3, len(feature.values))
-    return _shown(feature) + noise * bool(feature.levels)
+    distinct = np.unique(feature.values[np.isfinite(feature.values)])
+    on_a_lattice = len(distinct) <= MAX_LATTICE and np.all(distinct == distinct.round())
+    return _shown(feature) + noise * bool(feature.levels or on_a_lattice)
 
 
 def _styles(sheet: Sheet, rows: TrainingRows) -> marks.ClassStyles:

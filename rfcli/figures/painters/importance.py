@@ -6,8 +6,8 @@ from matplotlib.patches import Patch
 
 from rfcli.figures import marks, theme
 from rfcli.figures.plot import Plot
-from rfcli.figures.sheet import Sheet
-from rfcli.figures.tables import grouped_ranking, measure_of, where
+from rfcli.figures.sheet import NAME_WIDTH, Sheet
+from rfcli.figures.tables import grouped_ranking, measure_of, method_key, where
 
 VERDICT_COLOURS = {"confirmed": theme.BLUE, "tentative": theme.ORANGE, "rejected": "#DEDEDE"}
 
@@ -27,14 +27,15 @@ def methods(sheet: Sheet, plot: Plot) -> None:
     table = plot.tables["importance"]
     features = where(table, method=plot.facts["importance_method"])["feature"].head(marks.MAX_ROWS)
     groups = table.groupby("method", sort=False)
+    width = min(5 / len(groups), 2.2)
     for index, (method, rows) in enumerate(groups):
-        axes = sheet.panel(max(5.1 / len(groups), 1.5), marks.rows_height(len(features)) + 0.3)
+        axes = sheet.panel(width, marks.rows_height(len(features)) + 0.3)
         marks.bars(axes, rows.set_index("feature").reindex(features))
         marks.name_rows(sheet, axes, features, named=index == 0)
-        axes.set_title(sheet.term("method", method))
-        axes.set_xlabel(
-            measure_of(sheet.words, plot.facts, str(method), short=True), size=theme.SMALL
-        )
+        title = sheet.words.title("method", method_key(plot.facts, str(method)))
+        measure = measure_of(sheet.words, plot.facts, str(method), short=True)
+        axes.set_title("\n".join(sheet.fonts.wrap(title, width + 0.1, 9)))
+        axes.set_xlabel("\n".join(sheet.fonts.wrap(measure, width + 0.1, 8)), size=theme.SMALL)
 
 
 def groups(sheet: Sheet, plot: Plot) -> None:
@@ -43,10 +44,11 @@ def groups(sheet: Sheet, plot: Plot) -> None:
     is_member = rows["role"] == "member"
     marks.bars(axes, rows, np.where(is_member, theme.PALE, theme.SKY))
     names = [
-        sheet.words("label.group", name=sheet.name(name, 1.3), count=size) if size > 1 else name
-        for name, size in zip(rows["name"], rows["members"], strict=True)
+        _group_name(sheet, name, plot.facts["groups"][name]) if role == "group" else name
+        for name, role in zip(rows["name"], rows["role"], strict=True)
     ]
-    marks.name_rows(sheet, axes, names)
+    marks.name_rows(sheet, axes, range(len(names)))
+    axes.set_yticklabels([sheet.fonts.fit(name, NAME_WIDTH, theme.SMALL) for name in names])
     for label, member in zip(axes.get_yticklabels(), is_member, strict=True):
         label.set(color=theme.GREY if member else theme.INK)
     sheet.key(Patch(color=theme.SKY), sheet.words("label.together"))
@@ -76,6 +78,12 @@ def selection(sheet: Sheet, plot: Plot) -> None:
     bar = axes.axvline(top["threshold"].max(), color=theme.INK, linewidth=1, linestyle=(0, (4, 2)))
     sheet.key(bar, sheet.words("label.best_copy"))
     axes.set_xlabel(sheet.words("label.importance"))
+
+
+def _group_name(sheet: Sheet, name: str, members: list[str]) -> str:
+    """A name made from the members' own would only repeat the rows under it."""
+    key = "unnamed_group" if any(member in name for member in members) else "group"
+    return sheet.words(f"label.{key}", name=sheet.name(name, 1.3), count=len(members))
 
 
 def _label(sheet: Sheet, plot: Plot, method: str) -> str:

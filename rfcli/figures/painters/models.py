@@ -53,7 +53,8 @@ def runs(sheet: Sheet, plot: Plot) -> None:
 def regions(sheet: Sheet, plot: Plot) -> None:
     table, points = plot.tables["regions"], plot.tables["region_points"]
     points = thinned(points, 600)
-    models = table["model"].unique()[:MAX_PANELS]
+    main, *others = table["model"].unique()[:MAX_PANELS]
+    models = [*others, main]  # as in tree, bagging, forest: the compared models lead up to it
     side = {1: 3.4, 2: 2.7, 4: 2.5}.get(len(models), 1.85)
     for axes, model in zip(sheet.panels(len(models), side, side), models, strict=True):
         grid = where(table, model=model).pivot_table(index="y", columns="x", values="value")
@@ -90,7 +91,9 @@ def mdi(sheet: Sheet, plot: Plot) -> None:
 def coefficients(sheet: Sheet, plot: Plot) -> None:
     table = plot.tables["coefficients"]
     table = where(table, model=table["model"].iloc[0])
-    names = table["feature"] + (" = " + table["level"]).fillna("")
+    table = table[table["feature"] != "(intercept)"]
+    levels = table["level"].map(lambda level: sheet.words.term("level", level))
+    names = table["feature"] + (" = " + levels).where(table["level"].notna(), "")
     label = sheet.words("label.coefficient")
     values = table.assign(feature=names).pivot_table(
         index="feature", columns="output", values="value", sort=False
@@ -122,7 +125,7 @@ def _class_regions(
     style_of_cell = styles.style_of_code[grid.to_numpy().astype(int)]
     colours = ListedColormap([styles.colour(style) for style in range(len(styles.names))])
     _image(axes, grid, style_of_cell, cmap=colours, vmin=-0.5, vmax=colours.N - 0.5, alpha=0.22)
-    marks.outline(axes, grid.columns.to_numpy(), grid.index.to_numpy(), style_of_cell)
+    marks.outline(axes, grid.columns.to_numpy(), grid.index.to_numpy(), grid.to_numpy())
     x, y = numbers(points["x"]), numbers(points["y"])
     styles.scatter(sheet, axes, x, y, codes, sheet.name(plot.facts["target"]), s=9)
 

@@ -1,0 +1,139 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+
+from rfcli.figures import fonts, theme
+from rfcli.figures.catalogue import FIGURES, plan
+from rfcli.figures.drawing import draw_figures
+from rfcli.figures.rendering import render
+from rfcli.figures.settings import FigureSettings
+from rfcli.figures.tables import MAX_POINTS, labels
+from tests.figures.inspection import inspect, plots_of
+from tests.report import examples
+from tests.running import rf, start_rf
+
+DOCS = Path(__file__).parents[2] / "docs" / "figures.md"
+needs_chinese_font = pytest.mark.skipif(not fonts.chinese_family(), reason="no Chinese font")
+
+
+def plot_named(name, example=examples.two_classes, **settings):
+    return next(plot for plot in plots_of(example(), **settings) if plot.name == name)
+
+
+@pytest.mark.parametrize(
+    ("example", "language", "expected"),
+    [
+        (examples.two_classes, "en", "bootstrap roc tree shap selection importance_groups"),
+        (examples.many_classes, "en", "confusion_matrix sweep_heatmap importance_classes"),
+        (examples.quantity, "zh", "residuals intervals coefficients sweep_settings regions"),
+        (examples.anomalies, "zh", "anomalies data sweep_trees"),
+    ],
+)
+def test_no_text_is_cut_off_or_collides(example, language, expected):
+    plots = plots_of(example(), language=language)
+    assert set(expected.split()) <= {plot.name for plot in plots}
+    assert [fault for plot in plots for fault in inspect(plot)[1]] == []
+    documented = set(re.findall(r"`(\w+)`", DOCS.read_text(encoding="utf-8")))
+    assert {plot.name for plot in plots} | set(FIGURES) <= documented
+
+
+def test_names_are_drawn_as_typed_and_long_ones_stay_distinct():
+    texts, _ = inspect(plot_named("importance"))
+    assert {"$a_$", "<script>alert(1)</script>", "_hidden", "[/red] 50% & x|y"} <= set(texts)
+    assert sorted(text[-3:] for text in texts if "…" in text) == ["one", "two"]
+    assert {"$no", "=1+1"} <= set(inspect(plot_named("data"))[0])
+
+
+def test_names_that_differ_only_in_the_middle_get_numbers():
+    names = [f"{examples.LONG}{letter}{examples.LONG}" for letter in "abc"]
+    assert len(set(fonts.Fonts(None).fit_all(names, 2))) == 3
+
+
+@needs_chinese_font
+@pytest.mark.parametrize(("language", "label"), [("en", "shuffled"), ("zh", "打乱")])
+def test_chinese_names_are_drawn_in_either_language(language, label):
+    plot = plot_named("importance", language=language)
+    texts, _ = inspect(plot)
+    assert "年龄" in texts
+    assert any(label in text for text in texts)
+    assert render(plot)[1] == set()
+
+
+def test_without_a_chinese_font_no_box_is_drawn_and_the_user_is_told_once(monkeypatch):
+    monkeypatch.setattr(fonts, "chinese_family", lambda: None)
+    texts, _ = inspect(plot_named("importance", language="zh"))
+    assert "U+5E74 U+9F84" in texts
+    assert any("shuffled" in text for text in texts)
+    done = rf("report", examples.anomalies(), "--language", "zh", "--set", "figures.formats=svg")
+    assert done.err.count("fonts-noto-cjk") == 1
+
+
+def test_a_font_is_taken_by_name_or_file_and_an_unknown_one_is_named():
+    file = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSerif.ttf")
+    assert fonts.Fonts(str(file)).families[0] == "DejaVu Serif"
+    assert fonts.Fonts("dejavu serif").families[0] == "DejaVu Serif"
+    assert "'Nonesuch'" in fonts.Fonts("Nonesuch").warnings.pop()
+
+
+def test_the_same_tables_give_the_same_bytes_whatever_the_user_s_matplotlibrc():
+    plot = plot_named("roc", formats=("png", "svg", "pdf"), dpi=60)
+    files, _ = render(plot)
+    with matplotlib.rc_context({"font.size": 20, "axes.facecolor": "black", "savefig.dpi": 10}):
+        assert render(plot)[0] == files
+    assert [content[:4] for content in files.values()] == [b"\x89PNG", b"<?xm", b"%PDF"]
+
+
+def test_worker_processes_draw_the_same_bytes(tmp_path):
+    process = start_rf("data", "moons", "--jobs", "2", "--out", "workers")
+    rf("data", "moons", "--jobs", "1", "--out", "alone")
+    assert process.communicate()[1].count("Traceback") == 0
+    drawn = [{f.name: f.read_bytes() for f in (tmp_path / run / "figures").iterdir()}
+             for run in ("workers", "alone")]  # fmt: skip
+    assert len(drawn[0]) == 4
+    assert drawn[0] == drawn[1]
+
+
+def test_a_million_rows_make_small_files(tmp_path):
+    actual = np.random.default_rng(0).normal(size=1_000_000)
+    table = pd.DataFrame({"prediction": actual / 2, "actual": actual, "split": "test"})
+    facts = {"task": "regression", "target": "y"}
+    settings = FigureSettings(formats=("svg",), dpi=60)
+    draw_figures({"predictions": table}.get, facts, settings, tmp_path, 1)
+    sizes = {file.stem: file.stat().st_size for file in tmp_path.iterdir()}
+    assert set(sizes) == {"predicted_actual", "residuals"}
+    assert max(sizes.values()) < 40 * MAX_POINTS
+
+
+def test_two_thousand_features_show_the_top_and_say_so():
+    plot = plot_named("importance")
+    names = [f"gene {number}" for number in range(2000)]
+    values = {"feature": names, "method": "oob_permutation", "value": np.linspace(1, 0, 2000)}
+    texts, faults = inspect(replace(plot, tables={"importance": pd.DataFrame(values)}))
+    assert faults == []
+    assert [text for text in texts if text.startswith("gene")] == names[:20]
+    assert "Top 20 of 2,000" in texts
+
+
+def test_a_group_s_members_stand_under_it():
+    texts, _ = inspect(plot_named("importance_groups"))
+    at = texts.index("Group of 2")
+    assert sorted(text[-3:] for text in texts[at + 1 : at + 3]) == ["one", "two"]
+
+
+def test_a_run_without_tables_has_no_figures():
+    assert plan(lambda name: None, {}, FigureSettings()) == []
+
+
+def test_series_differ_without_colour():
+    looks = [(theme.marker(index), theme.line(index)["linestyle"]) for index in range(7)]
+    assert all(len(set(part)) == 7 for part in zip(*looks, strict=True))
+
+
+def test_blanks_do_not_turn_whole_number_labels_into_fractions():
+    assert labels(pd.Series([5, np.nan, 10])).dropna().tolist() == ["5", "10"]
+    assert labels(pd.Series([0.5, 1.0])).tolist() == ["0.5", "1.0"]

@@ -1,0 +1,92 @@
+import re
+import string
+import tomllib
+
+import pandas as pd
+import pytest
+
+from rfcli.report import markup
+from rfcli.report.exhibits import Exhibit
+from rfcli.report.prose import Prose, number
+from tests.report import examples
+from tests.running import rf
+
+
+def read(folder, name):
+    return (folder / name).read_text(encoding="utf-8")
+
+
+def test_the_paragraph_quotes_the_run_s_numbers():
+    report = examples.two_classes()
+    scores = pd.read_csv(report / "train/metrics.csv").set_index(["model", "split", "metric"])
+    value, low, high = scores.loc["forest", "test", "accuracy"]
+    paragraph = read(report, "report.md").partition("## Methods and results")[2].split("\n\n")[1]
+    assert f"accuracy {value:.3f} (95% CI {low:.3f} to {high:.3f})" in paragraph
+    assert (
+        f"A single tree gave accuracy {scores.loc['tree', 'test', 'accuracy']['value']:.3f}"
+        in paragraph
+    )
+    assert "180 rows and held out 60" in paragraph
+    assert "30 trees" in paragraph
+
+
+def test_the_page_leads_with_the_answer_and_labels_the_best_score_optimistic():
+    page = read(examples.two_classes(), "report.html").partition("<body>")[2]
+    order = ["How good is", "Which features", "How many trees", "How each column", "optimistic"]
+    places = [page.index(text) for text in order]
+    assert places == sorted(places)
+    assert re.search(r"As \$a_\$ grows from \S+ to \S+, the probability of \S+ = =1\+1 rises", page)
+    assert "When plan is 月付" in page
+
+
+def test_the_planted_anomaly_is_named_first():
+    assert "Rows 42, " in read(examples.anomalies(), "report.html")
+
+
+@pytest.mark.parametrize("example", examples.EXAMPLES)
+def test_the_chinese_report_has_no_english_sentence_and_no_gap(example):
+    folder = rf("report", example(), "--language", "zh", "--no-figures").folder
+    text = read(folder, "report.md")
+    assert not re.search(r"\b(the|is|nan|None)\b", text)
+    assert not re.search(r"\b(nan|None)\b", read(example(), "report.md"))
+
+
+def test_both_languages_of_an_entry_take_the_same_values():
+    def fields(template):
+        return {name for _, name, _, _ in string.Formatter().parse(template) if name}
+
+    for file in Prose("en").files:
+        for section in tomllib.loads(file.read_text(encoding="utf-8")).values():
+            for english, chinese in section.values():
+                assert fields(english) == fields(chinese), english
+
+
+def test_chinese_is_spaced_from_latin_values_and_names_are_left_alone():
+    say = Prose("zh")
+    assert say("text.score", metric="F1", score="0.9") == "F1 为 0.9"
+    assert say("text.weight", column=say.name("体重kg")) == "样本按“体重kg”加权。"
+
+
+def test_markup_keeps_users_text_as_text():
+    table = Exhibit("T", ["a|b", "n"], [["[1] $x_1$ & 5%", "−1"], ["<b>\n*c*", "2"]], "lr")
+    assert markup.markdown_table(table).splitlines()[2:] == [
+        r"| a\|b | n |",
+        "| :--- | ---: |",
+        r"| [1] \$x_1\$ \& 5% | −1 |",
+        r"| \<b\> \*c\* | 2 |",
+    ]
+    assert r"{[}1{]} \$x\_1\$ \& 5\% & $-$1 \\" in markup.latex_table(table).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.92666, "0.927"),
+        (-0.0004, "−0.0004"),
+        (12345.6, "12,346"),
+        (3e-9, "3.00e−09"),
+        (None, "–"),
+    ],
+)
+def test_numbers(value, text):
+    assert number(value) == text
