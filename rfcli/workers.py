@@ -103,8 +103,11 @@ def shared_map(
     outcomes: list[Future[Result]] = [Future() for _ in items]
     queue: _Queue = deque(zip(items, outcomes, strict=True))
     helpers = _pool.hire(min(jobs, len(items)) - 1, seconds)
+    # Packed before work starts here, which may fill caches in it. Arrays are not copied.
+    arrays: list[pickle.PickleBuffer] = []
+    packed = (pickle.dumps(task, 5, buffer_callback=arrays.append), arrays) if helpers else None
     for helper in helpers:
-        threading.Thread(target=_feed, args=(helper, task, queue), daemon=True).start()
+        threading.Thread(target=_feed, args=(helper, packed, queue), daemon=True).start()
     started = time.perf_counter()
     is_finished = False
     try:
@@ -130,7 +133,7 @@ def _claim(queue: _Queue) -> tuple[Any, Future[Any]] | None:
         return None
 
 
-def _feed(helper: _Helper, task: Callable[[Any], Any], queue: _Queue) -> None:
+def _feed(helper: _Helper, task: Any, queue: _Queue) -> None:
     """Items are claimed only once the helper is ready, so none waits for it to start."""
     claimed = None
     try:
@@ -161,6 +164,6 @@ def serve() -> None:
     while True:
         verb, subject = pickle.load(requests)
         if verb == "hold":
-            task = subject
+            task = subject and pickle.loads(subject[0], buffers=subject[1])
         pickle.dump(task(subject) if verb == "run" else None, replies, protocol=5)
         replies.flush()

@@ -14,6 +14,7 @@ from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target, choose_criterion
 from rfcli.trees.frontier import Nodes, Splits, children, roots
 from rfcli.trees.leaves import summarise
+from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.ragged import starts_of
 from rfcli.trees.splits import Search, partition
 from rfcli.trees.trees import Trees
@@ -55,6 +56,7 @@ class Grower:
 
         Whole weights are used as they are. Others are rounded for the search, but not in leaves.
         """
+        reuse_freed_memory()
         real = weight if weight.dtype.kind == "f" else None
         whole = weight if real is None else _fixed_point(real)
         ordered = order_categories(self.columns, target, whole, self.seed, trees)

@@ -8,15 +8,14 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.trees import LARGEST, Trees
 
-_STEPS_BETWEEN_CHECKS = 3
+_STEPS_BETWEEN_CHECKS = 4
 
 
 @dataclass(frozen=True)
 class Router:
     """Says which column of a `Tile` each node reads.
 
-    A tile holds the features, then each of its trees' own copy of the ordered categories. With
-    blanks every column comes twice, blanks lowest and blanks highest, so one comparison serves.
+    A tile holds the features, then each of its trees' own copy of the ordered categories.
     """
 
     trees: Trees
@@ -36,58 +35,41 @@ class Router:
         narrow = np.min_scalar_type(2 * self.trees.features)
         return column_of_feature.astype(narrow)[self.trees.feature]
 
-    @cached_property
-    def column_with_blanks(self) -> Ints:
-        """(nodes,)"""
-        narrow = np.min_scalar_type(4 * self.trees.features)
-        return 2 * self.column.astype(narrow) + self.trees.blank_right
-
-    def tile(self, x: Floats, trees: range) -> "Tile":
-        """Lay out the rows `x` for a run of trees."""
-        return Sheet(self, x).tile(trees)
-
 
 class Sheet:
-    """Some rows, laid out once for the tiles of many runs of trees."""
+    """Some rows, laid out once for the tiles of many runs of trees. Plain numbers are not copied."""
 
     def __init__(self, router: Router, x: Floats) -> None:
         self.router, self.rows = router, len(x)
-        values = np.minimum(x.T, LARGEST, order="C")
-        np.maximum(values, -LARGEST, out=values)
-        self.has_blanks = bool(np.isnan(values.max(initial=0)))
-        self.shared = self._with_twins(values).ravel()
-        self.cells = self.shared
+        highest = x.max(initial=0)
+        self.has_blanks = bool(np.isnan(highest))
+        if (np.fmax.reduce(x, axis=None) if self.has_blanks else highest) == np.inf:
+            x = np.minimum(x, LARGEST)
+        self.by_row = x.flags.c_contiguous and not len(router.ordered)
+        self.cells = self.shared = x.ravel("C" if self.by_row else "F")
         if len(ordered := router.ordered):
-            trees = router.trees
-            level = values[ordered] + trees.first_level[ordered, None]
-            self.level = np.fmin(level, trees.place.shape[1]).astype(np.intp)
-
-    def _with_twins(self, values: Floats) -> Floats:
-        """(..., rows) becomes (..., 2, rows) if there are blanks: NaN is never above a cut."""
-        if not self.has_blanks:
-            return values[..., None, :]
-        return np.stack([values, np.fmin(values, np.inf)], axis=-2)
+            level = self.shared.reshape(x.shape[::-1])[ordered]
+            level += router.trees.first_level[ordered, None]
+            self.level = np.fmin(level, router.trees.place.shape[1]).astype(np.intp)
 
     def tile(self, trees: range) -> "Tile":
         """The tile of a run of trees. It reuses the memory of this sheet's previous tile."""
-        router, copies = self.router, 1 + self.has_blanks
-        column = router.column_with_blanks if self.has_blanks else router.column
+        router = self.router
         if len(router.ordered):
             self._write_categories(trees)
-        own = len(router.ordered) * copies
-        shared = router.trees.features * copies
-        return Tile(router.trees, trees, self.cells, self.rows, column, shared, own)
+        return Tile(
+            router.trees, trees, router, self.cells, self.rows, self.by_row, self.has_blanks
+        )
 
     def _write_categories(self, trees: range) -> None:
         place = self.router.trees.place[trees.start : trees.stop]
         # Blanks were given the level after the last.
-        place = self._with_twins(np.column_stack([place, np.full(len(place), np.nan)]))
-        shape = (len(place), len(self.level), place.shape[1], self.rows)
-        end = len(self.shared) + int(np.prod(shape))
+        place = np.column_stack([place, np.full(len(place), np.nan)])
+        end = len(self.shared) + len(place) * self.level.size
         if len(self.cells) < end:
             self.cells = np.concatenate([self.shared, np.empty(end - len(self.shared))])
-        own = self.cells[len(self.shared) : end].reshape(shape)
-        own[...] = place.take(self.level, axis=2, mode="wrap").swapaxes(1, 2)
+        own = self.cells[len(self.shared) : end].reshape(len(place), *self.level.shape)
+        place.take(self.level, axis=1, mode="wrap", out=own)
 
 
 @dataclass(frozen=True)
@@ -96,11 +78,12 @@ class Tile:
 
     trees: Trees
     run: range
+    router: Router
     cells: Floats
     rows: int
-    column: Ints
-    shared_columns: int
-    own_columns: int
+    by_row: bool
+    """Whether `cells` goes row after row, or column after column."""
+    has_blanks: bool
 
     def all_pairs(self) -> tuple[Ints, Ints, Ints]:
         """The root, row and tree of every pair, tree after tree."""
@@ -110,21 +93,27 @@ class Tile:
 
     def shift(self, tree: Ints) -> Ints | None:
         """How far each pair's own categories lie beyond those of the run's first tree."""
-        if not self.own_columns or len(self.run) == 1:
+        own = len(self.router.ordered)
+        if not own or len(self.run) == 1:
             return None
-        narrow = np.min_scalar_type(self.shared_columns + self.own_columns * len(self.run))
-        return ((tree - self.run.start) * self.own_columns).astype(narrow)
+        narrow = np.min_scalar_type(self.trees.features + own * len(self.run))
+        return ((tree - self.run.start) * own).astype(narrow)
 
     def step(self, node: Ints, row: Ints, shift: Ints | None) -> Ints:
         """How far each pair moves to reach its child: 0 at a leaf. The arguments broadcast."""
-        column = self.column.take(node, mode="wrap")
+        trees = self.trees
+        column = self.router.column.take(node, mode="wrap")
         if shift is not None:
-            column = column + shift * (column >= self.shared_columns)
-        cell = column.astype(np.intp)
-        cell *= self.rows
-        value = self.cells.take(cell + row, mode="wrap")
-        goes_right = value > self.trees.threshold.take(node, mode="wrap")
-        return self.trees.jump.take(node, mode="wrap") + goes_right.view(np.uint8)
+            column = column + shift * (column >= trees.features)
+        if self.by_row:
+            cell = column.astype(np.intp) + row * trees.features
+        else:
+            cell = column.astype(np.intp) * self.rows + row
+        value = self.cells.take(cell, mode="wrap")
+        goes_right = value > trees.threshold.take(node, mode="wrap")
+        if self.has_blanks:
+            goes_right |= (value != value) & trees.blank_right.take(node, mode="wrap")
+        return trees.jump.take(node, mode="wrap") + goes_right.view(np.uint8)
 
     def descend(self, node: Ints, row: Ints, tree: Ints) -> Ints:
         """The leaf that each pair reaches from `node`."""
@@ -133,16 +122,16 @@ class Tile:
         pair: Array | None = None
         while True:
             for _ in range(_STEPS_BETWEEN_CHECKS):
-                move = self.step(node, row, shift)
-                node += move
-            moving = np.count_nonzero(move)
+                node += self.step(node, row, shift)
+            is_moving = self.trees.jump.take(node, mode="wrap") != 0
+            moving = np.count_nonzero(is_moving)
             if moving > 0.7 * len(node) or 0 < moving <= len(node) < 1000:
                 continue
             if pair is not None:
                 leaf[pair] = node
             if not moving:
                 return leaf
-            kept = np.flatnonzero(move != 0)
+            kept = is_moving.nonzero()[0]
             pair = kept if pair is None else pair.take(kept, mode="wrap")
             node, row = node.take(kept, mode="wrap"), row.take(kept, mode="wrap")
             shift = None if shift is None else shift.take(kept, mode="wrap")

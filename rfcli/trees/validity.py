@@ -70,6 +70,7 @@ def _is_tree_shaped(trees: Trees) -> bool:
 def _values_usable(trees: Trees) -> bool:
     return bool(
         ((trees.threshold == np.inf) == (trees.jump == 0)).all()
+        and not (trees.blank_right & (trees.jump == 0)).any()
         and np.isfinite(trees.entry_value).all()
         and np.isfinite(trees.leaf_weight).all()
         and trees.leaf_weight.min() > 0

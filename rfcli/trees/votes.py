@@ -9,12 +9,13 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.parallel import ordered_map, stop_if_cancelled
+from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.nodes import leaf_values
 from rfcli.trees.ragged import spans
 from rfcli.trees.routing import Router, Sheet
 from rfcli.trees.trees import Trees
 
-_PAIRS_AT_ONCE = 1 << 16
+_PAIRS_AT_ONCE = 1 << 17
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -51,7 +52,9 @@ class Ballots:
             if count.max(initial=0) > 1:
                 entry, row = spans(entry, count), row.repeat(count)
             cell = row * outputs + self.trees.entry_output.take(entry, mode="wrap")
-            np.add.at(total.reshape(-1), cell, self.trees.entry_value.take(entry, mode="wrap"))
+            # `add.at` is twenty times slower on the copy of a dtype that unpickling leaves.
+            value = self.trees.entry_value.view(np.float64).take(entry, mode="wrap")
+            np.add.at(total.reshape(-1), cell, value)
             return
         value = self.dense.take(leaf, axis=0, mode="wrap")
         # NumPy sums a lone column pairwise, which would round differently.
@@ -72,6 +75,7 @@ def sum_votes(
     `voters` has a packed bit per tree and row, and leaves out the pairs whose bit is 0. Returns
     the sums (counts, rows, outputs) and how many trees voted (counts, rows).
     """
+    reuse_freed_memory()
     sums = np.empty((len(counts), len(x), ballots.trees.outputs))
     voted = np.empty((len(counts), len(x)), np.intp)
 
@@ -90,7 +94,7 @@ def _row_blocks(x: Floats, trees: int, jobs: int) -> list[slice]:
     """Equal blocks that start on a whole byte of `voters`, as many as the jobs can share."""
     rows = len(x)
     blocks = max(1, -(-rows // max(256, min(_CELLS_AT_ONCE // x.shape[1], 1 << 14))))
-    if rows * trees > _PAIRS_AT_ONCE:
+    if rows * trees > _PAIRS_AT_ONCE // 2:
         blocks = -(-blocks // jobs) * jobs
     step = max(8, -(-rows // (8 * blocks)) * 8)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
