@@ -106,7 +106,7 @@ class Tile:
         if shift is not None:
             column = column + shift * (column >= trees.features)
         if self.by_row:
-            cell = column.astype(np.intp) + row * trees.features
+            cell = column.astype(np.intp) + row * np.intp(trees.features)
         else:
             cell = column.astype(np.intp) * self.rows + row
         value = self.cells.take(cell, mode="wrap")
