@@ -9,7 +9,7 @@ from rfcli.commands.job import Job
 from rfcli.commands.result import Result, Table
 from rfcli.data.names import counted
 from rfcli.data.parts import Dataset
-from rfcli.models.forest import _bags
+from rfcli.models.forest import bags_for
 from rfcli.models.settings import ModelSettings
 from rfcli.runs.folder import RunFolder
 
@@ -80,7 +80,7 @@ def _write_bags(job: Job, folder: RunFolder) -> str:
     """The bags of the forest's first trees."""
     train = job.dataset.train
     assert train.row is not None
-    bags, _ = _bags(ModelSettings(), train, job.config.seed)
+    bags, _ = bags_for(ModelSettings(), train, job.config.seed)
     counts = bags.counts(range(_BAGS))
     table = {
         "bag": np.repeat(np.arange(1, _BAGS + 1), len(train)),

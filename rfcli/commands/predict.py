@@ -200,8 +200,6 @@ def _finish(job: Job, folder: RunFolder, work: _Pass, to: Path | None) -> Result
         result.lines.append(f"shap.csv splits each row's {scale} among the features.")
     if to is not None:
         if not work.replay.identifiers:
-            job.note(
-                f"No identifier column was found, so {to} numbers the rows. Name one with --id."
-            )
+            job.note(f"With no identifier column (see --id), {to.name} numbers the rows.")
         result.lines.append(f"Wrote {to}.")
     return result

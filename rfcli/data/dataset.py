@@ -19,7 +19,7 @@ from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.data.settings import DataSettings, SplitSettings
 from rfcli.data.splits import holdout
-from rfcli.data.table import SheetChoice, Table
+from rfcli.data.table import Expected, Table
 from rfcli.data.targets import Target, as_y, learn_target, may_be_classes
 from rfcli.errors import InputError
 
@@ -31,7 +31,7 @@ def load_dataset(
     if data.path is None:
         return _load_generated(data, split)
     wanted = [data.target] if data.target else []
-    table = open_table(data.path, data, SheetChoice(data.sheet, "--sheet", wanted, True))
+    table = open_table(data.path, data, Expected(wanted, must_be_filled=True))
     if need_target and data.target is None and data.task != "anomaly":
         raise InputError(
             f"Which column of {table.source} is to be predicted? Name it with --target: "

@@ -60,7 +60,15 @@ def order_shown(texts: Sequence[str]) -> DateOrder | None:
     month_first = sum(int(date["b"]) > 12 for date in dates)
     if month_first > day_first:
         return "month_first"
+    if _may_be_year_first(dates):
+        return None
     return "day_first" if day_first or any(date["mark"] == "." for date in dates) else None
+
+
+def _may_be_year_first(dates: list[dict[str, str]]) -> bool:
+    """As 24-01-31 may, if the last field varies like a day and the first like a year."""
+    first, last = ({int(date[field]) for date in dates} for field in "ay")
+    return len(last) > max(2 * len(first), 9) and max(last) <= 31
 
 
 def read_dates(texts: Sequence[str], order: DateOrder | None) -> Floats:
@@ -74,6 +82,8 @@ def _as_iso(date: dict[str, str], order: DateOrder | None) -> str:
     if not date:
         return ""
     day, month = date.get("d") or "1", date.get("m", "")
+    if "a" in date and order == "year_first":
+        date = date | {"a": date["y"], "y": date["a"].zfill(2)}
     if "a" in date:
         day, month = (date["b"], date["a"]) if order == "month_first" else (date["a"], date["b"])
     if month.isalpha():

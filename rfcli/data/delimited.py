@@ -20,11 +20,12 @@ from rfcli.data.limits import check_shape
 from rfcli.data.names import counted
 from rfcli.data.numerals import BLANK_WORDS, is_blank, is_plain
 from rfcli.data.settings import DataSettings
-from rfcli.data.table import Table
+from rfcli.data.table import Expected, Table
 from rfcli.data.textfile import SEPARATORS, TextFile, choose_separator, records
 from rfcli.errors import InputError
 
 _PIECE_CHARACTERS = 2**22
+_PIECE_CHARACTERS_PER_COLUMN = 2_000  # each piece costs some time per column
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class DelimitedTable(Table):
 
     def _pieces(self) -> Iterator[_Piece]:
         line = self.layout.header.line + 1
-        size = max(_PIECE_CHARACTERS, 2_000 * len(self.names))
+        size = max(_PIECE_CHARACTERS, _PIECE_CHARACTERS_PER_COLUMN * len(self.names))
         pieces = self.file.pieces(line - 1, self.separator, size)
         for text, following in pairwise(chain(pieces, [None])):
             assert text is not None
@@ -197,7 +198,7 @@ class DelimitedTable(Table):
 
 
 def open_delimited(
-    path: Path, is_packed: bool, options: DataSettings, assumed_decimal: str | None
+    path: Path, is_packed: bool, options: DataSettings, expected: Expected
 ) -> DelimitedTable:
     file = TextFile.of(path, is_packed, options.encoding)
     with file.open() as text:
@@ -205,17 +206,17 @@ def open_delimited(
         first = list(islice(lines, 60 + (options.header if isinstance(options.header, int) else 0)))
         separator = options.separator or choose_separator(first)
         head = take_head(records(chain(first, lines), separator), options)
-    layout = find_layout(str(path), head, options)
+    layout = find_layout(str(path), head, options, expected.columns)
     names = layout.names(_width(layout))
     columns = (layout.column(position) for position in range(min(len(names), 300)))
     head_bytes = sum(len(",".join(row.cells).encode(errors="replace")) + 1 for row in layout.head)
     doubted = {",": "", ";": ".,"}.get(separator, ",")
     return DelimitedTable(
-        source=str(path),
+        path=path,
         form=f"{file.encoding}, {SEPARATORS.get(separator, repr(separator))}",
         names=names,
         estimated_rows=path.stat().st_size * len(layout.head) // head_bytes,
-        decimal=options.decimal or choose_decimal(str(path), columns, assumed_decimal, doubted),
+        decimal=options.decimal or choose_decimal(str(path), columns, expected.decimal, doubted),
         layout=layout,
         file=file,
         separator=separator,

@@ -15,6 +15,11 @@ from rfcli.data.numerals import is_blank, is_currency, read_numerals
 from rfcli.data.schema import Column, Schema
 from rfcli.errors import InputError
 
+_WHICH_ORDER = (
+    "could be read day first or month first. "
+    "Set data.dates to day_first, month_first or, for 24-01-31, year_first."
+)
+
 
 @dataclass
 class Unseen:
@@ -104,7 +109,7 @@ def days_of(column: Column, block: Block, text: Text) -> Floats:
     days = read_dates(text.values, order)
     if order is None:
         in_doubt = np.array([needs_order(value) for value in text.values], dtype=bool)
-        problem = "could be day first or month first. Set data.dates to day_first or month_first."
+        problem = _WHICH_ORDER
         block.refuse(column.name, text.spread(in_doubt, False), problem)
     filled = np.array([not is_blank(value) for value in text.values], dtype=bool)
     style = f" with the {order.replace('_', ' ')} (see data.dates)" if order else ""

@@ -107,7 +107,14 @@ def _may_be_numbers(text: Text, sample: list[str], decimal: str) -> bool:
     if not sample:
         return len(text.values) == 0
     numbers = np.isfinite(read_numerals(sample, decimal).values)
-    return numbers.mean() > 0.3 and not any(map(is_code, text.values))
+    return bool(numbers.mean() > 0.3) and not _are_codes(text)
+
+
+def _are_codes(text: Text) -> bool:
+    """Leading zeros mark labels, such as postcodes, unless they are a slip among measurements."""
+    padded = [is_code(value) for value in text.values]
+    lengths = {len(value) for value in text.values if not is_blank(value)}
+    return any(padded) and (len(lengths) == 1 or sum(padded) > 0.05 * len(padded))
 
 
 def _as_numbers(block: Block, name: str, text: Text, forced: bool, mend: str) -> Typed | None:

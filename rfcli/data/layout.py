@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from rfcli.data.dates import is_date
 from rfcli.data.limits import check_shape
-from rfcli.data.names import quoted
-from rfcli.data.numerals import decimal_marks, is_blank, is_number
+from rfcli.data.names import match_names, quoted
+from rfcli.data.numerals import decimal_marks, is_blank, is_number, is_plain
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
 
@@ -78,7 +78,10 @@ def take_head(records: Iterable[Record], options: DataSettings) -> list[Record]:
     return head
 
 
-def find_layout(source: str, head: list[Record], options: DataSettings) -> Layout:
+def find_layout(
+    source: str, head: list[Record], options: DataSettings, expected: Sequence[str]
+) -> Layout:
+    """`expected` are names that the header should hold."""
     if not head:
         raise InputError(f"{source} is empty.")
     check_shape(source, 0, max(len(record.cells) for record in head))
@@ -88,7 +91,7 @@ def find_layout(source: str, head: list[Record], options: DataSettings) -> Layou
     if isinstance(options.header, int):
         at = sum(record.line < options.header for record in head)
     else:
-        at = _find_header(source, head, body)
+        at = _find_header(source, head, body, expected)
     if at + 1 >= len(head):
         raise InputError(f"{source} has no data rows below its header.")
     if at + 2 < len(head) and body.is_second_header(head[at + 1]):
@@ -114,18 +117,20 @@ def choose_decimal(
 ) -> str:
     """The decimal mark that the numbers show, else `assumed`, else the point.
 
-    With nothing shown or assumed, a cell such as 1,234 is an error if its mark is in `doubted`.
+    If none is shown, a cell such as 1,234 is an error where its mark is among `doubted` and is
+    not the assumed one, or where a comma is assumed and it has a point.
     """
     marks, doubtful = decimal_marks(columns)
-    if marks or assumed:
-        return max(marks, default=assumed or ".")  # given both, the point; a column may differ
+    if marks:
+        return max(marks)  # given both, the point; a column may still show its own
+    suspect = {"."} if assumed == "," else set(doubted) - {assumed}
     for cell in doubtful:
-        if set(cell) & set(doubted):
+        if suspect & set(cell):
             raise InputError(
                 f"{source}: the mark in {quoted(cell)} could be a decimal mark or could separate "
                 "thousands. Set data.decimal to '.' or ','."
             )
-    return "."
+    return assumed or "."
 
 
 @dataclass(frozen=True)
@@ -160,14 +165,33 @@ class _Body:
         return len(cells) > 1 and not any(_is_value(cell) or cell[0].isdigit() for cell in cells)
 
 
-def _find_header(source: str, head: list[Record], body: _Body) -> int:
-    """The first row to name every column, or else the last wide row of words above the data."""
+def rows_naming(head: list[Record], names: Sequence[str]) -> list[int]:
+    """The positions of the first rows that hold all these names."""
+    if not names:
+        return []
+    # The first name alone rules out most rows, and cheaply so in a wide table.
+    rows = [at for at, row in enumerate(head[:_TITLE_ROWS]) if _may_hold(row, names[0])]
+    return [at for at in rows if len(match_names(names, head[at].cells)) == len(names)]
+
+
+def _may_hold(record: Record, name: str) -> bool:
+    words = [cell for cell in record.cells if not is_plain(cell, ".")]
+    return name in record.cells or bool(match_names([name], words))
+
+
+def _find_header(source: str, head: list[Record], body: _Body, expected: Sequence[str]) -> int:
+    """The row with the expected names, or else a wide row of words above the data."""
     top = head[:_TITLE_ROWS]
     wide = [at for at, row in enumerate(top) if 2 * len(row.filled & body.used) >= len(body.used)]
+    naming = rows_naming(top, expected)
+    # A name that recurs is a value. One that is a number, such as --target 3, may be one too.
+    is_telling = len(expected) > 1 or not any(map(_is_value, expected))
+    if len(naming) == 1 and naming[0] in wide and is_telling:
+        return naming[0]
     named = body.used - {min(body.used)}  # an index column often has no name
-    complete = next((at for at in wide if top[at].filled >= named), len(top))
-    above = [at for at in wide if at <= complete and not body.is_data(top[at])]
-    if len(head) == 1 or above:
+    full = next((at for at in wide if top[at].filled >= named), len(top))
+    above = [at for at in wide if at <= full and not body.is_data(top[at])]
+    if above or len(head) == 1:
         return _likeliest(above or [0], top, body)
     raise InputError(
         f"{source} seems to have no header: line {top[wide[0] if wide else 0].line} looks like "

@@ -79,7 +79,7 @@ def is_currency(unit: str) -> bool:
 
 
 def is_code(text: str) -> bool:
-    """Digits with a leading zero are a label, such as a postcode."""
+    """Digits with a leading zero."""
     return _CODE.fullmatch(text) is not None
 
 
@@ -95,11 +95,13 @@ def is_number(text: str) -> bool:
 
 
 def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
-    """Read with the given decimal mark, or with the other where only that fits all the numbers."""
+    """Read with the given decimal mark, unless these numbers clearly use the other."""
     parsed = [_parse(text, decimal) for text in texts]
     other = "," if decimal == "." else "."
     failed = (text for text, (value, _) in zip(texts, parsed, strict=True) if value != value)
-    if any(_fits(text, other) for text in failed) and decimal not in _marks_shown(texts):
+    proofs = sum(other in text and _fits(text, other) for text in failed)
+    outnumber = proofs and proofs > sum(bool(_AMBIGUOUS.fullmatch(text)) for text in texts)
+    if outnumber and decimal not in _marks_shown(texts):
         parsed = [_parse(text, other) for text in texts]
     return Numerals(
         np.array([value for value, _ in parsed], dtype=float),

@@ -51,7 +51,7 @@ def open_parquet(path: Path, decimal: str) -> ParquetTable:
     if not names or not file.metadata.num_rows:
         raise InputError(f"{path} has no data rows.")
     return ParquetTable(
-        source=str(path),
+        path=path,
         form="Parquet",
         names=names,
         estimated_rows=file.metadata.num_rows,

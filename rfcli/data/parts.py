@@ -89,7 +89,9 @@ class Dataset:
     def hash(self) -> str:
         """Of the values as read, so the same table in another format has the same hash."""
         schema = self.schema
-        digest = hashlib.sha256(json.dumps([schema.features, schema.level_names]).encode())
+        digest = hashlib.sha256(
+            json.dumps([schema.features, schema.level_names, schema.classes]).encode()
+        )
         for sample in (part.sample for part in self.parts.values()):
             for values in (*sample.x.T, sample.y, sample.weight, sample.group, sample.time):
                 if values is not None:

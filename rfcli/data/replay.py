@@ -11,7 +11,7 @@ from rfcli.data.names import find_name, match_names
 from rfcli.data.reading import open_table
 from rfcli.data.schema import Schema
 from rfcli.data.settings import DataSettings
-from rfcli.data.table import SheetChoice, Table
+from rfcli.data.table import Expected, Table
 from rfcli.data.targets import encode_target
 from rfcli.errors import InputError
 
@@ -41,8 +41,8 @@ class Replay:
         if schema.unnamed_columns and options.header == "auto":
             options = options.model_copy(update={"header": "none"})
         features = [column.name for column in schema.columns]
-        sheet = SheetChoice(options.sheet, sheet_option, features)
-        table = open_table(path, options, sheet, schema.decimal)
+        expected = Expected(features, decimal=schema.decimal, sheet_option=sheet_option)
+        table = open_table(path, options, expected)
         if options.header == "none":
             table.names = _names_by_position(schema, table)
         named = [find_name(options.id, table.names, "data.id")] if options.id else []

@@ -30,7 +30,7 @@ class Column:
     """The sign or unit written beside the numbers."""
     lenient: bool = False
     """Whether a cell that is not a number is a blank rather than an error."""
-    order: Literal["day_first", "month_first"] | None = None
+    order: Literal["day_first", "month_first", "year_first"] | None = None
     parts: tuple[DatePart, ...] = ()
     """The features that a date gives besides its day number."""
 

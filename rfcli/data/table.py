@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from rfcli.data.cells import Block
 from rfcli.data.layout import Layout
-from rfcli.data.names import counted
+from rfcli.data.names import counted, quoted
 from rfcli.errors import InputError
 
 BLOCK_CELLS = 1_000_000
@@ -15,19 +16,21 @@ BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
-class SheetChoice:
-    """The sheet that the user named, or else what tells the right one from the others."""
+class Expected:
+    """What the caller knows of a table, which helps to find its sheet, header and decimal mark."""
 
-    name: str | None
-    option: str
     columns: Sequence[str] = ()
     must_be_filled: bool = False
+    """Whether the right sheet has values in the first of those columns."""
+    decimal: str | None = None
+    sheet_option: str = "--sheet"
+    """How the user names the sheet, for messages."""
 
 
 @dataclass(kw_only=True)
 class Table(ABC):
-    source: str
-    """The file, and the sheet, as messages name them."""
+    path: Path
+    sheet: str | None = None
     form: str
     """How the file was read, in words."""
     names: list[str]
@@ -47,6 +50,15 @@ class Table(ABC):
         """Some of the columns, a bounded number of rows at a time."""
 
     @property
+    def source(self) -> str:
+        return place(self.path, self.sheet)
+
+    @property
+    def _name(self) -> str:
+        """With no folder: notes and warnings are saved, and must not depend on the machine."""
+        return place(Path(self.path.name), self.sheet)
+
+    @property
     def unnamed(self) -> list[str]:
         """The columns whose header cell is empty."""
         header = self.layout.header if self.layout else None
@@ -60,14 +72,18 @@ class Table(ABC):
         titles = self.layout.titles if self.layout else 0
         details = [self.form, "decimal comma" if self.decimal == "," else ""]
         details.append(f"{counted(titles, 'title row')} skipped" if titles else "")
-        return f"Read {counted(rows, 'row')} of {self.source} ({', '.join(filter(None, details))})."
+        return f"Read {counted(rows, 'row')} of {self._name} ({', '.join(filter(None, details))})."
 
     @property
     def warnings(self) -> list[str]:
         return [
-            f"{self.source}, line {line} looks like a row of totals and is left out."
+            f"{self._name}, line {line} looks like a row of totals and is left out."
             for line in self.total_rows[:1]
         ]
+
+
+def place(path: Path, sheet: str | None) -> str:
+    return str(path) if sheet is None else f"{path}, sheet {quoted(sheet)}"
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from rfcli.errors import InputError
 
 _MOST_NUMBERED_CLASSES = 20
 _ROWS_PER_CLASS = 3
+_POSITIVE = ("1", "+1", "yes", "true")
 _MEND = "is not a number like the other targets. Correct it, or pass --task classification."
 
 
@@ -151,7 +152,7 @@ def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
         raise InputError(f"{key} needs two classes, and the target has {listing(classes)}.")
     if data.positive is not None:
         return classes.index(find_name(data.positive, classes, "data.positive", "class"))
-    usual = [at for at, label in enumerate(classes) if level_key(label) in ("1", "yes", "true")]
+    usual = [at for at, label in enumerate(classes) if level_key(label) in _POSITIVE]
     is_signed_normal = data.task == "anomaly" and "-1" in classes  # where 1 often means normal
     if usual and not is_signed_normal:
         return usual[0]

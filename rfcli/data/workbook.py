@@ -12,12 +12,12 @@ from typing import Any
 import openpyxl
 import pandas as pd
 
-from rfcli.data.cells import Block, cell_text, cells_of
-from rfcli.data.layout import Layout, Record, choose_decimal, find_layout, take_head
+from rfcli.data.cells import Block, Cells, cell_text, cells_of
+from rfcli.data.layout import Layout, Record, choose_decimal, find_layout, rows_naming, take_head
 from rfcli.data.limits import MAX_WORKBOOK_BYTES, check_shape, check_unpacked
-from rfcli.data.names import find_name, listing, match_names, quoted
+from rfcli.data.names import find_name, listing, match_names
 from rfcli.data.settings import DataSettings
-from rfcli.data.table import BLOCK_CELLS, SheetChoice, Table, unreadable_as
+from rfcli.data.table import BLOCK_CELLS, Expected, Table, place, unreadable_as
 from rfcli.errors import InputError
 
 _Row = Sequence[Any]
@@ -27,8 +27,6 @@ _SHEET_ROWS = 2**20
 @dataclass(kw_only=True)
 class SheetTable(Table):
     layout: Layout
-    path: Path
-    sheet: str
 
     def read(self, text: Collection[str], jobs: int) -> Block:
         rows = []
@@ -59,23 +57,25 @@ class SheetTable(Table):
 
     def _block(self, rows: list[_Row], names: Collection[str], first_row: int) -> Block:
         columns = {
-            name: cells_of(
-                pd.Series([row[at] if at < len(row) else None for row in rows], dtype=object)
-            )
+            name: self._cells([row[at] if at < len(row) else None for row in rows])
             for at, name in enumerate(self.names)
             if name in names
         }
         return Block(self.source, columns, len(rows), first_row, self.decimal)
 
+    def _cells(self, values: list[Any]) -> Cells:
+        if self.decimal == "," and any(isinstance(value, str) for value in values):
+            # The column will be read as text, so its true numbers must be spelled like the rest.
+            values = [cell_text(v).replace(".", ",") if isinstance(v, float) else v for v in values]
+        return cells_of(pd.Series(values, dtype=object))
 
-def open_sheet(
-    path: Path, options: DataSettings, choice: SheetChoice, assumed_decimal: str | None
-) -> SheetTable:
+
+def open_sheet(path: Path, options: DataSettings, expected: Expected) -> SheetTable:
     with _opened(path) as book:
-        sheet = _choose_sheet(path, book, options, choice)
-        source = f"{path}, sheet {quoted(sheet)}"
+        sheet = _choose_sheet(path, book, options, expected)
+        source = place(path, sheet)
         stated_rows = book[sheet].max_row or 0
-        layout = find_layout(source, _head(book[sheet], options), options)
+        layout = find_layout(source, _head(book[sheet], options), options, expected.columns)
         rows = list(islice(_values(book[sheet]), layout.header.line, layout.head[-1].line))
     width = max(max(record.filled) + 1 for record in [layout.header, *layout.head] if record.cells)
     # Only numbers stored as text have a decimal mark.
@@ -84,11 +84,10 @@ def open_sheet(
         for at in range(width)
     )
     return SheetTable(
-        source=source,
         form="workbook",
         names=layout.names(width),
         estimated_rows=stated_rows,
-        decimal=options.decimal or choose_decimal(source, columns, assumed_decimal, ","),
+        decimal=options.decimal or choose_decimal(source, columns, expected.decimal, ","),
         layout=layout,
         path=path,
         sheet=sheet,
@@ -124,34 +123,33 @@ def _head(sheet: Any, options: DataSettings) -> list[Record]:
     return take_head((_record(*item) for item in enumerate(_values(sheet), 1)), options)
 
 
-def _choose_sheet(path: Path, book: Any, options: DataSettings, choice: SheetChoice) -> str:
+def _choose_sheet(path: Path, book: Any, options: DataSettings, expected: Expected) -> str:
     titles = [sheet.title for sheet in book.worksheets]
-    if choice.name is not None:
-        if choice.name not in titles and choice.name in map(str, range(1, len(titles) + 1)):
-            return str(titles[int(choice.name) - 1])
-        return find_name(choice.name, titles, str(path), "sheet")
+    if options.sheet is not None:
+        if options.sheet not in titles and options.sheet in map(str, range(1, len(titles) + 1)):
+            return str(titles[int(options.sheet) - 1])
+        return find_name(options.sheet, titles, str(path), "sheet")
     if len(titles) == 1:
         return str(titles[0])
     merits = {
-        sheet.title: (*_merit(_head(sheet, options), choice), sheet.sheet_state == "visible")
+        sheet.title: (*_merit(_head(sheet, options), expected), sheet.sheet_state == "visible")
         for sheet in book.worksheets
     }
     best = [title for title in titles if merits[title] == max(merits.values())]
     if len(best) != 1:
         raise InputError(
             f"{path} has several sheets that could be meant: {listing(best, 30)}. "
-            f"Choose one with {choice.option}."
+            f"Choose one with {expected.sheet_option}."
         )
     return str(best[0])
 
 
-def _merit(head: list[Record], choice: SheetChoice) -> tuple[bool, ...]:
+def _merit(head: list[Record], expected: Expected) -> tuple[bool, ...]:
     """Whether a sheet has the wanted columns, has values in them, is a table, and has anything."""
     is_table = sum(len(record.filled) > 1 for record in head) > 1
-    for at, record in enumerate(head[:40] if choice.columns else []):
-        found = match_names(choice.columns, record.cells)
-        if len(found) == len(choice.columns):
-            position = record.cells.index(found[choice.columns[0]])
-            is_filled = any(row.at(position) not in ("", "?") for row in head[at + 1 :])
-            return True, is_filled and choice.must_be_filled, is_table, True
+    for at in rows_naming(head, expected.columns):
+        first = expected.columns[0]
+        position = head[at].cells.index(match_names([first], head[at].cells)[first])
+        is_filled = any(row.at(position) not in ("", "?") for row in head[at + 1 :])
+        return True, is_filled and expected.must_be_filled, is_table, True
     return False, False, is_table, bool(head)

@@ -1,0 +1,252 @@
+"""How cells become features, and which columns are left out."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rfcli.data.dates import read_dates
+from rfcli.data.schema import Schema
+from rfcli.errors import InputError
+from tests.data.tables import load, mixed, saved, summary, with_column
+
+RANDOM = np.random.default_rng(0)
+MEASURED = [f"{value:.1f}" for value in RANDOM.normal(50, 9, 40)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "12", "1,23,456"], [1234.5, 12, 123456]),
+        (["1.234,5", "12,5", "7"], [1234.5, 12.5, 7]),
+        (["1\xa0234,5", "12,5"], [1234.5, 12.5]),
+        (["1,234", "56"], [1234, 56]),
+        (["$1,200", "-$5", "($7.50)", "3"], [1200, -5, -7.5, 3]),
+        (["12 €", "3,5 €"], [12, 3.5]),
+        (["12.5%", "50 %", "0"], [0.125, 0.5, 0]),
+        (["(5)", "6-", "−7", "１２"], [-5, -6, -7, 12]),
+        (["1 year", "2 years"], [1, 2]),
+        (["1:30", "12:00:00"], [1.5, 12]),
+        (["NA", "?", " ", "#DIV/0!", "7", "inf"], [np.nan] * 4 + [7, np.inf]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, values):
+    assert np.array_equal(load(with_column(cells)).train.x[:, 0], values, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-05T14:30:00",
+        "2024-03-05 15:30:00+01:00",
+        "2024/3/5 14:30",
+        "5/3/24 2:30 PM",
+        "Tue, 5 Mar 2024 14:30:00 GMT",
+        "March 5th, 2024 14:30",
+        "2024年3月5日 14:30",
+    ],
+)
+def test_date_spellings(text):
+    assert read_dates([text], "day_first") == pytest.approx(19787 + 14.5 / 24, abs=1e-9)
+
+
+def test_a_date_gives_its_varying_parts():
+    dataset = load(with_column(["2024-03-05 14:30", "2024-04-07 09:00", ""]))
+    assert dataset.schema.features[:4] == ("v", "v (month)", "v (weekday)", "v (hour)")
+    assert dataset.train.x[:2, 1:4].tolist() == [[3, 2, 14], [4, 7, 9]]
+    assert np.isnan(dataset.train.x[2, :4]).all()
+    assert dataset.schema.format_value(0, dataset.train.x[0, 0]) == "2024-03-05 14:30:00"
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("AS", "EU", "NA"),
+        ("Brick", "None"),
+        ("hId", "hid"),
+        ("007", "7a"),
+        ("02134", "10001"),
+        ("1", "2", "3+"),
+    ],
+)
+def test_levels_are_kept_as_written(levels):
+    dataset = load(with_column(levels * 10))
+    assert dataset.schema.level_names[0] == levels and not np.isnan(dataset.train.x).any()
+
+
+def test_spellings_of_a_boolean_are_one_level():
+    schema = load(with_column(["true", "TRUE", "true", "false"])).schema
+    assert schema.level_names[0] == ("false", "true")
+    assert schema.encode(pd.DataFrame({"v": [True, False], "other": 1}))[:, 0].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        (MEASURED, "12,5kg"),
+        (MEASURED, "12,5"),
+        (MEASURED, "15%"),
+        (["1", "2"] * 5, "12,5kg"),
+        ([f"{number},500" for number in range(1, 30)], "12,5"),
+        (["2024-01-15"] * 20, "2024-02-30"),
+        (["25/01/2024"] * 20, "01/25/2024"),
+    ],
+)
+def test_a_stray_cell_is_named(cells, stray):
+    table = with_column([*cells[:4], stray, *cells[4:]])
+    with pytest.raises(InputError, match=f"data row 5, column 'v': '{stray}'"):
+        load(table)
+    assert summary(load(table, drop="v"), "v")["reason"] == "dropped"
+    assert summary(load(table, categorical="v"), "v")["type"] == "category"
+
+
+def test_numeric_turns_strays_into_blanks_in_new_tables_too():
+    dataset = load(with_column(["12,5kg", *MEASURED]), numeric="v")
+    new = dataset.schema.encode(pd.DataFrame({"v": ["heavy", "3"], "other": 1}))
+    assert np.isnan([dataset.train.x[0, 0], new[0, 0]]).all() and new[1, 0] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role", "reason"),
+    [
+        ("v", np.arange(100) + 17, "id", "running number"),
+        ("v", RANDOM.permutation(100), "id", "running number"),
+        ("v", np.cumsum(RANDOM.integers(1, 6, 100)), "id", "running number"),
+        ("CustomerId", RANDOM.choice(10**9, 100), "id", "by its name"),
+        ("v", [f"K{number}" for number in range(100)], "id", "different in every row"),
+        ("v", [f"note on case {number}" for number in range(100)], "unused", "free text"),
+        ("v", [7] * 100, "unused", "constant"),
+        ("v", [""] * 100, "unused", "blank"),
+        ("v", np.sort(RANDOM.normal(size=100)), "feature", ""),
+        ("price", RANDOM.choice(5000, 100, replace=False), "feature", ""),
+        ("store_id", RANDOM.integers(0, 9, 100), "feature", ""),
+        ("v", [f"L{number % 50}" for number in range(100)], "feature", ""),
+        ("v", [7, ""] * 50, "feature", ""),
+        ("v", [*MEASURED, "05"], "feature", ""),
+    ],
+)
+def test_columns_left_out_and_kept(name, cells, role, reason):
+    dataset = load(with_column(cells, name))
+    assert summary(dataset, name)["role"] == role and reason in summary(dataset, name)["reason"]
+    assert (f"'{name}' (" in " ".join(dataset.notes)) == (role != "feature")
+    if reason not in ("constant", "blank"):
+        assert name in load(with_column(cells, name), keep=name).schema.features
+
+
+def test_levels_come_from_the_training_rows_until_a_refit():
+    table = with_column(["old", "older"] * 10 + ["new"] * 4)
+    dataset = load(table, {"test": 4, "shuffle": False})
+    assert (
+        dataset.schema.level_names[0] == ("old", "older") and np.isnan(dataset.test.x[:, 0]).all()
+    )
+    assert dataset.frame(dataset.test)["v"].tolist() == ["new"] * 4
+    schema, sample = dataset.all_labelled()
+    assert [schema.level_names[0][int(code)] for code in sample.x[:, 0]] == table["v"].tolist()
+
+
+def with_target(cells):
+    return pd.DataFrame({"v": np.arange(len(cells)) % 7 + 0.5, "y": cells})
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes", "positive"),
+    [
+        (["10", "5", "5"], ("5", "10"), "10"),
+        (["0", "1", "1", "NA"], ("0", "1"), "1"),
+        (["+1", "-1"], ("-1", "+1"), "+1"),
+        (["No", "Yes", "Yes"], ("No", "Yes"), "Yes"),
+        (["bad", "good", "good"], ("bad", "good"), "bad"),
+        (["1.0", "2.0", "3.0"], ("1.0", "2.0", "3.0"), None),
+        (["NA", "EU", "AS"], ("AS", "EU", "NA"), None),
+        (["1.5", "2", "3"], (), None),
+        (list(range(21)), (), None),
+    ],
+)
+def test_the_task_and_the_positive_class(cells, classes, positive):
+    dataset = load(with_target(cells * 5))
+    assert (dataset.schema.classes, dataset.schema.positive_label) == (classes, positive)
+    assert ("classification" if classes else "regression") in dataset.notes[1]
+
+
+def test_the_task_can_be_set():
+    assert load(with_target([1, 2, 3] * 5), task="regression").schema.task == "regression"
+    assert len(load(with_target(list(range(30)) * 2), task="classification").schema.classes) == 30
+    anomalies = load(with_target(["odd", *["usual"] * 9]), task="anomaly")
+    assert (
+        anomalies.schema.classes == ("usual", "odd") and anomalies.train.y.tolist() == [1] + [0] * 9
+    )
+
+
+def test_blank_targets_are_dropped_and_counted():
+    dataset = load(with_target(["a", "", "b", " ", *"ab" * 13]))
+    assert dataset.train.row[:3].tolist() == [1, 3, 5]
+    assert dataset.warnings == ["Dropped 2 rows with no target."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "message"),
+    [
+        (["a"] * 9, {}, "only one class, 'a'"),
+        ([""] * 9, {}, "blank in every row"),
+        ([1.5, 2.5, np.inf], {}, "data row 3, column 'y': 'inf' is infinite"),
+        (["a", "b"], {"task": "regression"}, "data row 1.*needs numbers"),
+        (["a", "b"], {"positive": "c"}, "no class 'c'"),
+        (["a", "b"], {"target": None}, "--target: 'v', 'y'"),
+        (["a", "b"], {"target": "yy"}, "Did you mean 'y'"),
+        (["a", "b"], {"drop": "y"}, "target and has another role"),
+        (["a", "b"], {"drop": "v"}, "no column to learn from"),
+    ],
+)
+def test_unusable_targets(cells, keys, message):
+    with pytest.raises(InputError, match=message):
+        load(with_target(cells), **keys)
+
+
+def test_the_target_forgives_case_and_spaces_unless_two_fit():
+    table = with_target(["a", "b"]).rename(columns={"y": "Sale Price"})
+    assert load(table, target="saleprice").schema.target == "Sale Price"
+    with pytest.raises(InputError, match="'Sale Price', 'sale price'"):
+        load(table.assign(**{"sale price": 1}), target="saleprice")
+
+
+def test_weight_group_and_time_are_not_features():
+    table = mixed().assign(w=np.arange(60) % 4)
+    dataset = load(table, {"test": 0.25}, weight="w", time="joined")
+    assert dataset.schema.features == ("city", "amount", "age")
+    assert dataset.train.time.max() < dataset.test.time.min()
+    assert np.array_equal(dataset.train.weight, (dataset.train.row - 1) % 4)
+    assert len(set(load(table, group="city").train.group)) == 3
+    with pytest.raises(InputError, match=r"column 'age': an empty cell.*is not a weight"):
+        load(table, weight="age")
+
+
+def test_a_test_table_is_read_by_what_training_learned():
+    table = mixed().assign(w=2)
+    test = saved(
+        table.head(5).drop(columns="w").assign(y=["yes", "", "no", "", "maybe"], city="Oslo"),
+        "new.csv",
+    )
+    dataset = load(table, {"test": 0.25}, test_path=test, weight="w")
+    assert (len(dataset.train), dataset.test.row.tolist()) == (60, [1, 3])
+    assert dataset.unlabelled.row.tolist() == [2, 4, 5] and np.isnan(dataset.test.x[:, 0]).all()
+    assert "5 rows of 'city' ('Oslo')" in dataset.warnings[0] and "'maybe'" in dataset.warnings[1]
+    assert len(dataset.all_labelled()[1].weight) == 62
+
+
+def test_a_schema_survives_json_and_encodes_a_frame_alike():
+    dataset = load(mixed())
+    schema = Schema.from_json(json.loads(json.dumps(dataset.schema.to_json())))
+    typed = mixed().assign(joined=lambda frame: pd.to_datetime(frame["joined"]))
+    assert schema == dataset.schema
+    assert Schema.of_frame(typed.drop(columns="y")).columns == schema.columns
+    assert np.array_equal(schema.encode(typed.iloc[:, ::-1]), dataset.train.x, equal_nan=True)
+    with pytest.raises(InputError, match="damaged"):
+        Schema.from_json({"columns": [{"name": "a", "kind": "other"}]})
+
+
+def test_schemas_and_splits_need_no_pandas():
+    code = "import sys, rfcli.data.generators, rfcli.data.splits; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
