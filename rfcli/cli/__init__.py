@@ -1,5 +1,6 @@
 """The `rf` command. Nothing heavy is imported until a command runs."""
 
+import atexit
 import gc
 import io
 import os
@@ -23,11 +24,13 @@ def main() -> None:
     """The process's entry point. It may tune the interpreter, which `run` must not."""
     # Imports create a few hundred thousand lasting objects, and scanning them finds no garbage.
     gc.set_threshold(200_000, 20, 100)
-    # rf has threads of its own, and sums split by core count would differ between machines.
+    # rf shares out the cores itself, and sums split by core count would differ between machines.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    status = 1
+    atexit.register(lambda: _skip_teardown(status))  # Registered first, so it runs last.
     try:
         from rfcli.cli import launch
 
@@ -35,13 +38,11 @@ def main() -> None:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
-    _exit_quickly(status)
+    sys.exit(status)
 
 
-def _exit_quickly(status: int) -> None:
+def _skip_teardown(status: int) -> None:
     """Every file is closed by now, and unloading pandas would only add a tenth of a second."""
-    if "distributed" in sys.modules or "sklearn" in sys.modules:
-        sys.exit(status)  # They register clean-ups of their own.
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

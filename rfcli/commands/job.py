@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rfcli.config import Config
+from rfcli.data.sample import Sample
+from rfcli.models.model import FOLDS
 from rfcli.models.settings import FINISHING_KEYS, FOREST_KINDS, ModelSettings
 from rfcli.parallel import Progress
 from rfcli.runs.folder import RunFolder
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from rfcli.data.dataset import Dataset
     from rfcli.evaluation.scoring import Scored
     from rfcli.models.fitting import Training
-
-FALLBACK_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,8 @@ class Job:
             self.warnings.append(text)
             self.voice.warn(text)
 
-    @contextmanager
-    def progress(self, label: str) -> Iterator[Progress]:
-        with self.voice.progress(label) as progress:
-            yield progress
+    def progress(self, label: str) -> AbstractContextManager[Progress]:
+        return self.voice.progress(label)
 
     @property
     def has_dataset(self) -> bool:
@@ -112,10 +110,7 @@ class Job:
         scored = Scored.out_of_bag(label, training, dataset.train)
         if scored is not None and scored.answered.any():
             return scored
-        self.note(
-            f"With no test or out-of-bag rows, {label} is scored by "
-            f"{FALLBACK_FOLDS}-fold cross-validation."
-        )
+        self.note(f"With no test or out-of-bag rows, {label} is scored by cross-validation.")
         return self.out_of_fold(settings)
 
     def out_of_fold(self, settings: ModelSettings) -> Scored:
@@ -126,7 +121,7 @@ class Job:
             sample = self.dataset.train
             with self.progress(f"Cross-validating {settings.label}") as progress:
                 self._out_of_fold[key] = cross_validate(
-                    settings, sample, split.folds or FALLBACK_FOLDS, split_seed=split.seed,
+                    settings, sample, split.folds or _fallback_folds(sample), split_seed=split.seed,
                     stratify=split.stratify, seed=self.config.seed, jobs=self.jobs,
                     progress=progress,
                 )  # fmt: skip
@@ -167,6 +162,11 @@ class Job:
                 self.note("Using the run's saved model.")
                 return saved.model
         return None
+
+
+def _fallback_folds(sample: Sample) -> int:
+    units = len(sample) if sample.group is None else len(set(sample.group.tolist()))
+    return max(2, min(FOLDS, units - (sample.time is not None)))
 
 
 def _recipe(settings: ModelSettings) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from rfcli.runs.folder import CONFIG, RunFolder
 
 
 def run(directory: Path, last: int) -> Result:
-    found = list_runs(directory)
+    found = list(list_runs(directory))
     if not found:
         return Result(lines=[f"No runs in {directory}. Make one with: rf train moons"])
     shown = found[:last][::-1]
@@ -24,7 +24,7 @@ def run(directory: Path, last: int) -> Result:
         for folder, own in zip(shown, settings, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["run", "status", "metric", "score", "differs in"])
-    caption = "Settings are compared among runs of the same name."
+    caption = "A setting is shown unless most runs of the same name share it."
     if len(found) > last:
         caption += f" For the {len(found) - last} older runs, raise --last."
     return Result([Table(f"Runs in {directory}, newest last", frame, caption)])
@@ -57,10 +57,12 @@ def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, st
         if isinstance(value, dict) and not prefix:
             yield from _flatten(value, f"{key}.")
         else:
-            yield prefix + key, "none" if value is None else str(value).replace("'", "")
+            is_word = value is None or isinstance(value, bool)
+            yield prefix + key, str(value).lower() if is_word else str(value).replace("'", "")
 
 
 def _differences(own: dict[str, str], everyone: list[dict[str, str]]) -> str:
     peers = [other for other in everyone if other.get("name") == own.get("name")]
-    differing = [key for key in own if any(peer.get(key, own[key]) != own[key] for peer in peers)]
+    values = {key: [peer[key] for peer in peers if key in peer] for key in own}
+    differing = [key for key in own if values[key].count(own[key]) <= len(values[key]) / 2]
     return " ".join(f"{key.removeprefix('model.')}={own[key]}" for key in differing)

@@ -51,6 +51,8 @@ class Overrides:
 
 def apply(overrides: Overrides, document: Document) -> None:
     """Later writes win, so the order here is the order of precedence."""
+    if _asks_for_anomalies(overrides):
+        _drop_supervised_models(document.values)
     # A new kind sheds the config's other settings, so it goes before those typed with it.
     for text in sorted(overrides.sets, key=lambda text: not text.startswith("model.kind=")):
         _apply_set(text, document)
@@ -71,6 +73,18 @@ def apply(overrides: Overrides, document: Document) -> None:
         _put(document, ("sweep", "grid"), grid, " and ".join(map(_flag_name, grid)))
     if overrides.drop:
         _add_drops(overrides.drop, document)
+
+
+def _asks_for_anomalies(overrides: Overrides) -> bool:
+    asked = {"data.task=anomaly", "model.kind=isolation"} & set(overrides.sets)
+    return bool(asked) or overrides.flags.get("task") == "anomaly"
+
+
+def _drop_supervised_models(values: dict[str, Any]) -> None:
+    model = values.get("model")
+    if isinstance(model, dict) and model.get("kind", "isolation") != "isolation":
+        del values["model"]
+        values.pop("compare", None)
 
 
 def _flag_name(flag: str) -> str:
@@ -107,7 +121,7 @@ def _put(document: Document, key: Key, value: Any, origin: str) -> None:
     parent: Any = document.values
     steps: list[str | int] = []
     for position, name in enumerate(key):
-        step = _index(parent, key, position, origin) if isinstance(parent, list) else name
+        step: Any = _index(parent, key, position, origin) if isinstance(parent, list) else name
         steps.append(step)
         if position == len(key) - 1:
             parent[step] = value

@@ -24,7 +24,7 @@ class Config(Settings):
     model: ModelSettings = Field(default_factory=ModelSettings)
     compare: tuple[ModelSettings, ...] = Field(
         default=None, validate_default=True, max_length=MAX_COMPARED
-    )  # type: ignore[assignment]
+    )
     metrics: tuple[str, ...] = ()
     sweep: SweepSettings = Field(default_factory=SweepSettings)
     importance: ImportanceSettings = Field(default_factory=ImportanceSettings)

@@ -14,7 +14,7 @@ from rfcli.config.yaml_text import Document, read_document
 from rfcli.errors import InputError
 from rfcli.runs.creation import OUTPUTS, open_run
 from rfcli.runs.finding import latest
-from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder
+from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder, read_log
 
 DEFAULT_PRESET = "rectangle"
 INPUT_ENTRY = "input {key}: "
@@ -138,10 +138,10 @@ def _locate(written: str, key: str, folder: Path) -> Path:
     if ".." in path.parts:  # Messages read better without the detour.
         here = Path.cwd()
         path = resolved.relative_to(here) if resolved.is_relative_to(here) else resolved
-    if path.exists() or not (folder / RECORD).is_file():
+    if path.exists():
         return path
     prefix = INPUT_ENTRY.format(key=key)
-    entries = [text for _, text in RunFolder.open(folder).logged() if text.startswith(prefix)]
+    entries = [text for _, text in read_log(folder) if text.startswith(prefix)]
     logged = [Path(entry.removeprefix(prefix)) for entry in entries]
     return next((old for old in logged if old.name == path.name and old.is_file()), path)
 

@@ -1,6 +1,7 @@
 """Checking a document, and saying in the user's terms what is wrong with it."""
 
 import difflib
+import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
@@ -69,14 +70,20 @@ def _key_of(location: Key, values: Any) -> Key:
 
 
 def _line(key: Key, problems: list[Mapping[str, Any]], document: Document) -> str:
-    parents = (key[:length] for length in range(len(key), -1, -1))
-    place = next((f"{document.places[k]}: " for k in parents if k in document.places), "")
+    place = _place(key, problems[0]["msg"], document)
     if problems[0]["type"] == "extra_forbidden":
         return f"{place}unknown key {dotted(key)}. {_suggestion(key)}"
     wanted = ", or ".join(dict.fromkeys(map(_requirement, problems))).rstrip(".")
     found = problems[0]["input"]
     shown = "" if isinstance(found, dict | list) else f" (found {_as_typed(found)})"
     return f"{place}{dotted(key)}: {wanted}{shown}."
+
+
+def _place(key: Key, message: str, document: Document) -> str:
+    """Where the key was set. A fault of a whole section goes to a key that its message names."""
+    named = [(*key, word) for word in re.findall(r"\w+", message) if word != "kind"]
+    parents = [key[:length] for length in range(len(key), -1, -1)]
+    return next((f"{document.places[k]}: " for k in named + parents if k in document.places), "")
 
 
 def _requirement(problem: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ repeated key win silently. So it only parses here, and this module gives the val
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ _TEXT_KEYS = (
     ("figures", "plane"),
     ("name",),
 )
+_LOOKALIKE = re.compile(r"^[ -]*((\w+:)?[\xa0\u3000](?=[^\n]*\w)|\w+：)", re.MULTILINE | re.ASCII)
 _WHOLE = re.compile(r"[-+]?(0|[1-9](_?[0-9]){0,29})")
 _DECIMAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
 
@@ -80,6 +82,7 @@ class _Reader:
 
     def parse(self, content: bytes | str, key: Key) -> Any:
         try:
+            self._check_lookalikes(content)
             self._check_nesting(content)
             node = yaml.compose(content, yaml.BaseLoader)
         except yaml.MarkedYAMLError as error:
@@ -91,6 +94,14 @@ class _Reader:
                 f"{self.origin} has characters that YAML cannot hold. Save it as UTF-8 text."
             ) from None
         return None if node is None else self._value(node, key)
+
+    def _check_lookalikes(self, content: bytes | str) -> None:
+        """Characters from web pages and input methods, which YAML would take as part of a word."""
+        text = yaml.reader.Reader(content).prefix(len(content))
+        if self.numbered and (found := _LOOKALIKE.search(text)):
+            line = text.count("\n", 0, found.end()) + 1
+            name = unicodedata.name(found.group()[-1]).lower()
+            raise InputError(f"{self.origin}, line {line}: a {name}. Type a plain one instead.")
 
     def _check_nesting(self, content: bytes | str) -> None:
         """Before composing, which would recurse as deep as the text goes."""

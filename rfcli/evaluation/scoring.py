@@ -43,11 +43,11 @@ class Scored:
 
     @classmethod
     def out_of_bag(cls, model: str, training: Training, sample: Sample) -> Scored | None:
-        scores = training.out_of_bag
-        if scores is None:
+        scores, predicted = training.out_of_bag, training.out_of_bag_decisions
+        if scores is None or predicted is None:
             return None
         raw = None if training.predictor.calibrator is None else training.raw_out_of_bag
-        return cls(model, "oob", sample, scores, training.out_of_bag_decisions, raw=raw)
+        return cls(model, "oob", sample, scores, predicted, raw=raw)
 
     @classmethod
     def guessing(cls, model: str, split: str, train: Sample, sample: Sample) -> Scored:

@@ -65,7 +65,9 @@ def open_run(path: Path) -> RunFolder:
 
 def slug(name: str) -> str:
     """A name cut down to what is safe in a path: `a/../b` gives `a-b`."""
-    return re.sub(r"[^\w]+", "-", name)[:40].strip("-") or "run"
+    encoding = sys.getfilesystemencoding()
+    storable = name.encode(encoding, "replace").decode(encoding)
+    return re.sub(r"\W+", "-", storable)[:40].strip("-") or "run"
 
 
 def _dated_folder(command: str, name: str) -> Path:

@@ -1,20 +1,20 @@
 """Finding earlier runs."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from rfcli.errors import InputError
 from rfcli.runs.creation import OUTPUTS
-from rfcli.runs.folder import CONFIG, RECORD, RunFolder
+from rfcli.runs.folder import CONFIG, RECORD, RunFolder, read_log
 
 
-def list_runs(directory: Path = OUTPUTS) -> list[RunFolder]:
+def list_runs(directory: Path = OUTPUTS) -> Iterator[RunFolder]:
     """The readable runs directly under a directory, newest first."""
-    runs = []
-    for record in directory.glob(f"*/{RECORD}"):
+    paths = sorted((record.parent for record in directory.glob(f"*/{RECORD}")), reverse=True)
+    for path in sorted(paths, key=_last_written, reverse=True):
         with suppress(InputError, OSError):
-            runs.append(RunFolder.open(record.parent))
-    return sorted(runs, key=_last_written, reverse=True)
+            yield RunFolder.open(path)
 
 
 def latest(command: str) -> RunFolder | None:
@@ -35,7 +35,7 @@ def _serves(run: RunFolder, command: str) -> bool:
     return (run.path / CONFIG).is_file() and (command == "data" or not only_looked)
 
 
-def _last_written(run: RunFolder) -> float:
-    """By the log, as copying a folder changes the times of its files."""
-    entries = run.logged()
-    return entries[-1][0].timestamp() if entries else (run.path / RECORD).stat().st_mtime
+def _last_written(path: Path) -> float:
+    """By the log, as copying a folder changes the times of its files. With none, it is oldest."""
+    entries = read_log(path)
+    return entries[-1][0].timestamp() if entries else 0.0

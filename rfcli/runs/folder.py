@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rfcli.errors import InputError
@@ -82,15 +82,6 @@ class RunFolder:
         with (self.path / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(f"{now} {' '.join(text.splitlines())}\n")
 
-    def logged(self) -> list[tuple[datetime, str]]:
-        """The log's entries; none if it is missing or was edited beyond reading."""
-        try:
-            lines = (self.path / LOG).read_text(encoding="utf-8").splitlines()
-            entries = [line.split(" ", 1) for line in lines]
-            return [(datetime.fromisoformat(when), text) for when, text in entries]
-        except (OSError, ValueError):
-            return []
-
     def parts(self) -> list[RunFolder]:
         """The runs in direct subfolders, as `rf report` makes them."""
         names = sorted(record.parent.name for record in self.path.glob(f"[!.]*/{RECORD}"))
@@ -100,6 +91,16 @@ class RunFolder:
     def _owns(self, filename: str) -> bool:
         """A file that the user put beside a run's own is not one of its results."""
         return filename in self.info.get("files", [filename]) and (self.path / filename).is_file()
+
+
+def read_log(folder: Path) -> list[tuple[datetime, str]]:
+    """The log's entries; none if it is missing or was edited beyond reading."""
+    try:
+        lines = (folder / LOG).read_text(encoding="utf-8").splitlines()
+        entries = [line.split(" ", 1) for line in lines]
+        return [(datetime.fromisoformat(when), text) for when, text in entries]
+    except (OSError, ValueError):
+        return []
 
 
 def _plain(value: Any) -> Any:
@@ -137,5 +138,4 @@ def _is_record(info: Any) -> bool:
 
 def _stays_inside(name: str) -> bool:
     """Listed files get deleted when the run is replaced, so none may point out of the folder."""
-    path = PurePosixPath(name)
-    return not (path.is_absolute() or ".." in path.parts or set(name) & set("\\:\0") or not name)
+    return not ({"", ".", ".."} & set(name.split("/")) or set(name) & set("\\:\0"))

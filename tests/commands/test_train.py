@@ -82,6 +82,11 @@ def test_with_no_test_rows_a_model_without_bags_is_cross_validated():
     assert any("cross-validation" in note for note in run.facts["notes"])
 
 
+def test_three_rows_are_enough_to_run():
+    pd.DataFrame({"x": [1.5, 2.5, 3.5], "y": list("pqp")}).to_csv("t.csv", index=False)
+    assert splits(train("t.csv", "data.target=y", "split.test=0"), "tree") == {"train", "cv"}
+
+
 def test_groups_bring_leaky_accuracy_down_to_chance():
     random = np.random.default_rng(0)
     subject = np.repeat(np.arange(300), 4)

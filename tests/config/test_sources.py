@@ -43,8 +43,13 @@ def test_a_new_kind_keeps_only_the_settings_that_it_takes():
     assert (model.kind, model.trees, model.max_depth) == ("tree", 1, 8)
 
 
+def test_asking_for_anomalies_sets_aside_the_models_that_need_a_target():
+    config = config_of("rectangle", "model.trees=9", task="anomaly")
+    assert [(model.kind, model.trees) for model in config.models] == [("isolation", 9)]
+
+
 def test_a_setting_typed_with_a_new_kind_is_never_dropped():
-    with pytest.raises(InputError, match="linear does not take trees"):
+    with pytest.raises(InputError, match=r"--set model.trees: .*linear does not take trees"):
         config_of("moons", "model.trees=5", "model.kind=linear")
     sets = ("model.max_depth=none", "model.kind=boosting")
     assert config_of("moons", *sets).model.max_depth is None

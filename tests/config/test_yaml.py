@@ -68,6 +68,8 @@ def test_anchors_and_merges_work():
         ("model:\n\ttrees: 5", r"line 2: YAML allows no tabs"),
         ('data: {path: "C:\\Users\\a.csv"}', r"backslash"),
         ("a: [1, 2\nb: 3", r"line 2: not valid YAML"),
+        ("model:\n\xa0\xa0trees: 5", r"line 2: a no-break space"),
+        ("seed: 1\nname：x", r"line 2: a fullwidth colon"),
         ("- 1\n- 2", r"must hold settings"),
         ("name: !!python/object/apply:os.getcwd []", r"tags are not read"),
         ("name: \0", r"Save it as UTF-8"),
