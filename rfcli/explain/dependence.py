@@ -11,7 +11,7 @@ from rfcli.explain.swaps import Swapper
 from rfcli.models.predictor import Predictor
 
 GRID_POINTS = MAX_DONORS
-SWING = 0.15
+SWING = 0.2
 """A turn counts if the curve then goes back by this share of its range."""
 FLAT, FLAT_IF_TURNING = 0.02, 0.1
 """A curve is flat under this share of the widest curve's range. Small turns are mostly noise."""

@@ -31,13 +31,20 @@ def leading_plane(predictor: Predictor, sample: Sample, seed: int, jobs: int) ->
 
 
 def grid_over(x: Floats) -> Floats:
-    """(CELLS * CELLS, 2) Points that cover the finite values of two columns."""
+    """(CELLS * CELLS, 2) Points that cover two columns."""
     return np.stack(np.meshgrid(*map(_side, x.T)), axis=-1).reshape(-1, 2)
+
+
+def _extent(known: Floats) -> tuple[float, float]:
+    """The range, less any few values so far out that they would squeeze the rest into a strip."""
+    low, near_low, near_high, high = np.quantile(known, [0, 0.01, 0.99, 1])
+    reach = (near_high - near_low) / 4 or np.inf
+    return max(low, near_low - reach), min(high, near_high + reach)
 
 
 def _side(column: Floats) -> Floats:
     known = column[np.isfinite(column)]
-    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
+    low, high = _extent(known) if len(known) else (0.0, 0.0)
     margin = MARGIN * (high - low) or 0.5
     side = np.linspace(low - margin, high + margin, CELLS)
     # Rounded to a hundredth of a cell, so that the saved table stays small.
