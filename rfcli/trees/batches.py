@@ -4,14 +4,16 @@ from functools import partial
 from itertools import pairwise
 
 from rfcli.arrays import Floats
-from rfcli.parallel import Progress
+from rfcli.parallel import Progress, ordered_map
 from rfcli.trees.bags import Bags
 from rfcli.trees.criteria import Target
 from rfcli.trees.growing import Grower
 from rfcli.trees.trees import Trees, join
 from rfcli.workers import shared_map
 
-ROWS_PER_BATCH = 1 << 21
+ROWS_PER_BATCH = 1_250_000
+_MOST_BYTES_TO_COPY = 24 << 20
+"""Each helper process needs its own copy of the columns, so larger ones are shared by threads."""
 _SECONDS_PER_CELL = 8e-9
 _SECONDS_WORTH_A_JOB = 0.002
 
@@ -28,8 +30,13 @@ def grow_all(
     seconds = trees * _seconds_per_tree(grower, bags)
     jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
     grow = partial(_grow, grower, target, bags, row_weight)
+    batches, columns = _batches(trees, bags.rows, jobs), grower.columns
+    if columns.table.nbytes + columns.values.nbytes > _MOST_BYTES_TO_COPY:
+        grown = ordered_map(grow, batches, jobs)
+    else:
+        grown = shared_map(grow, batches, jobs, seconds)
     parts: list[Trees] = []
-    for part in shared_map(grow, _batches(trees, bags.rows, jobs), jobs, seconds):
+    for part in grown:
         parts.append(part)
         if progress:
             progress(sum(map(len, parts)), trees)

@@ -6,10 +6,11 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.parallel import ordered_map
+from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import LARGEST
 
-_CELLS_AT_ONCE = 1 << 17
+_CELLS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,15 @@ class Columns:
 def prepare_columns(x: Floats, levels: Ints, jobs: int, ranked: bool = True) -> Columns:
     """A category of two levels needs no order of its own, and is treated as a number."""
     levels = narrowed(np.where(levels > 2, levels, 0))
-    step = max(1, _CELLS_AT_ONCE // len(x))
-    parts = [slice(first, first + step) for first in range(0, x.shape[1], step)]
-    return _ranked(x, levels, parts, jobs) if ranked else _raw(x, levels)
+    reuse_freed_memory()
+    return _ranked(x, levels, jobs) if ranked else _raw(x, levels)
 
 
 def _finite(x: Floats) -> Floats:
     """(features, rows) With infinities as the largest numbers, so that infinity can mean blank."""
     values = np.clip(x.T, -LARGEST, LARGEST, order="C")
-    return np.fmin(values, np.inf, out=values)
+    values[np.isnan(values)] = np.inf
+    return values
 
 
 def _raw(x: Floats, levels: Ints) -> Columns:
@@ -64,14 +65,25 @@ def _raw(x: Floats, levels: Ints) -> Columns:
     return Columns(table, blank if blank.max() > 0 else None, *no_values, levels)
 
 
-def _ranked(x: Floats, levels: Ints, parts: list[slice], jobs: int) -> Columns:
-    ranks, values, counts = zip(*ordered_map(lambda p: dense_ranks(_finite(x[:, p])), parts, jobs))
-    distinct = np.concatenate(counts)
+def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:
+    rows, features = x.shape
+    step = min(
+        max(1, _CELLS_AT_ONCE // rows), -(-features // jobs) if x.size > 20_000 else features
+    )
+    parts = [slice(first, first + step) for first in range(0, features, step)]
+    # Filled in place to spare a second copy; memory that is never written costs nothing.
+    table = np.empty((features, rows), np.min_scalar_type(rows))
+    values, distinct, filled = np.empty(x.size), np.empty(features, np.intp), 0
+    ranked = ordered_map(lambda part: dense_ranks(_finite(x[:, part])), parts, jobs)
+    for part, (ranks, found, counts) in zip(parts, ranked, strict=True):
+        table[part], distinct[part] = ranks, counts
+        values[filled : filled + len(found)] = found
+        filled += len(found)
     narrow = np.min_scalar_type(max(distinct.max(), int(levels.max()) + 1))
-    table = np.concatenate(ranks, dtype=narrow, casting="unsafe")
-    first_value, all_values = starts_of(distinct) - 1, np.concatenate(values)
-    blank = (distinct * (all_values.take(first_value + distinct) == np.inf)).astype(narrow)
-    return Columns(table, blank if blank.any() else None, first_value, all_values, levels)
+    first_value = starts_of(distinct) - 1
+    blank = (distinct * (values.take(first_value + distinct) == np.inf)).astype(narrow)
+    table = table.astype(narrow, copy=False)
+    return Columns(table, blank if blank.any() else None, first_value, values[:filled], levels)
 
 
 def sort_rows(values: Floats) -> tuple[Ints, Floats]:
@@ -102,7 +114,7 @@ def dense_ranks(values: Floats) -> tuple[Ints, Floats, Ints]:
     is_new = np.ones(values.shape, bool)
     np.not_equal(ascending[:, 1:], ascending[:, :-1], out=is_new[:, 1:])
     rank = is_new.cumsum(axis=1, dtype=np.int32)
-    ranks = np.empty(values.size, np.min_scalar_type(rank[:, -1].max()))
-    ranks[order.ravel()] = rank.astype(ranks.dtype).ravel()
+    ranks = np.empty(values.size, np.int32)
+    ranks[order.ravel()] = rank.ravel()
     distinct = ascending.ravel().compress(is_new.ravel())
-    return ranks.reshape(values.shape), distinct, rank[:, -1].astype(np.intp)
+    return ranks.reshape(values.shape), distinct, rank[:, -1]

@@ -1,7 +1,7 @@
 """Fitted trees as flat arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -102,5 +102,4 @@ AXIS = {
 def join(parts: Sequence[Trees]) -> Trees:
     if len(parts) == 1:
         return parts[0]
-    names = [field.name for field in fields(Trees) if field.name in AXIS]
-    return replace(parts[0], **{k: np.concatenate([getattr(p, k) for p in parts]) for k in names})
+    return replace(parts[0], **{k: np.concatenate([getattr(p, k) for p in parts]) for k in AXIS})
