@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Ints
-from rfcli.commands.job import Job, _fallback_folds
+from rfcli.commands.job import Job
 from rfcli.data.sample import Sample
 from rfcli.data.splits import folds
 from rfcli.explain.detours import Sets
@@ -158,7 +158,7 @@ class Study:
     @cached_property
     def _fold_models(self) -> list[tuple[Predictor, Ints]]:
         job, config, sample = self.job, self.job.config, self.job.dataset.train
-        count = config.split.folds or _fallback_folds(sample)
+        count = job.fold_count
         models = []
         with job.progress(f"Cross-validating {config.model.label}") as progress:
             for fitted, held in folds(sample, count, config.split.seed, config.split.stratify):

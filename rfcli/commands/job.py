@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rfcli.config import Config
-from rfcli.data.sample import Sample
 from rfcli.models.model import FOLDS
 from rfcli.models.settings import FINISHING_KEYS, FOREST_KINDS, ModelSettings
 from rfcli.parallel import Progress
@@ -113,6 +112,13 @@ class Job:
         self.note(f"With no test or out-of-bag rows, {label} is scored by cross-validation.")
         return self.out_of_fold(settings)
 
+    @property
+    def fold_count(self) -> int:
+        """As configured, or else the usual number, as far as the rows or groups allow."""
+        sample = self.dataset.train
+        units = len(sample) if sample.group is None else len(set(sample.group.tolist()))
+        return self.config.split.folds or max(2, min(FOLDS, units - (sample.time is not None)))
+
     def out_of_fold(self, settings: ModelSettings) -> Scored:
         from rfcli.evaluation.crossvalidation import cross_validate
 
@@ -121,7 +127,7 @@ class Job:
             sample = self.dataset.train
             with self.progress(f"Cross-validating {settings.label}") as progress:
                 self._out_of_fold[key] = cross_validate(
-                    settings, sample, split.folds or _fallback_folds(sample), split_seed=split.seed,
+                    settings, sample, self.fold_count, split_seed=split.seed,
                     stratify=split.stratify, seed=self.config.seed, jobs=self.jobs,
                     progress=progress,
                 )  # fmt: skip
@@ -162,11 +168,6 @@ class Job:
                 self.note("Using the run's saved model.")
                 return saved.model
         return None
-
-
-def _fallback_folds(sample: Sample) -> int:
-    units = len(sample) if sample.group is None else len(set(sample.group.tolist()))
-    return max(2, min(FOLDS, units - (sample.time is not None)))
 
 
 def _recipe(settings: ModelSettings) -> dict[str, Any]:
