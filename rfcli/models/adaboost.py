@@ -8,6 +8,8 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.forest import grower_for, target_for
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
+from rfcli.trees.nodes import with_hard_votes
+from rfcli.trees.routing import reached_leaves
 from rfcli.trees.trees import join
 
 _LEAST_ERROR = 1e-10
@@ -27,7 +29,8 @@ def fit_adaboost(
     for number in range(settings.trees):
         weight /= weight.sum()
         tree = grower.grow(target, range(number, number + 1), weight[None])
-        is_wrong = Ensemble(tree).raw(sample.x).argmax(axis=1) != sample.y
+        class_of_leaf = with_hard_votes(tree, np.ones(1)).entry_output
+        is_wrong = class_of_leaf.take(reached_leaves(tree, sample.x)[0]) != sample.y
         error = max(float((weight * is_wrong).sum()), _LEAST_ERROR)
         vote = settings.learning_rate * np.log((1 - error) / error * (target.classes - 1))
         if vote <= _LEAST_ERROR:

@@ -12,8 +12,10 @@ from rfcli.models.forest import group_codes, grower_for
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
+from rfcli.trees.batches import Planting
 from rfcli.trees.criteria import Target
 from rfcli.trees.ragged import narrowed
+from rfcli.trees.routing import reached_leaves
 from rfcli.trees.trees import Trees, join
 
 _FEWEST_ROWS_TO_STOP_ON = 5
@@ -38,18 +40,21 @@ def fit_boosting(
     stopper = None if held_out is None else _Stopper(loss, held_out, start)
     rounds: list[Trees] = []
     for number in range(settings.trees):
-        weight = bags.weights(range(number, number + 1), train.weight).repeat(per_round, axis=0)
         numbers = range(number * per_round, (number + 1) * per_round)
-        trees = grower.grow(loss.target(train, raw), numbers, weight)
-        rounds.append(loss.step(trees, settings.learning_rate))
-        step = Ensemble(rounds[-1], averages=False)
-        raw += step.raw(train.x)
+        trees = Planting(grower, loss.target(train, raw), bags, train.weight, numbers).grow(jobs)
+        raw += _outputs(step := loss.step(trees, settings.learning_rate), train.x)
+        rounds.append(step)
         if progress:
             progress(number + 1, settings.trees)
         if stopper and stopper.rounds_since_best(step) == settings.early_stopping:
             break
     kept = rounds[: stopper.best_round] if stopper else rounds
     return Ensemble(join(kept), loss.link, averages=False, offset=start, per_round=per_round)
+
+
+def _outputs(step: Trees, x: Floats) -> Floats:
+    """(rows, trees) A round has one tree for each output."""
+    return step.entry_value.take(reached_leaves(step, x)).T
 
 
 def _hold_out(settings: ModelSettings, sample: Sample, seed: int) -> tuple[Sample, Sample | None]:
@@ -116,7 +121,7 @@ class _Stopper:
     def best_round(self) -> int:
         return int(np.argmin(self.losses)) + 1
 
-    def rounds_since_best(self, step: Ensemble) -> int:
-        self.raw += step.raw(self.held_out.x)
+    def rounds_since_best(self, step: Trees) -> int:
+        self.raw += _outputs(step, self.held_out.x)
         self.losses.append(self.loss.total(self.held_out, self.raw))
         return len(self.losses) - self.best_round

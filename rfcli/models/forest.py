@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from rfcli.arrays import Floats
+from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags, balancing_rate
-from rfcli.trees.batches import grow_all
+from rfcli.trees.batches import Planting
 from rfcli.trees.columns import prepare_columns
 from rfcli.trees.criteria import Target
 from rfcli.trees.growing import Grower, Limits
@@ -34,7 +34,7 @@ def fit_forest(
     if settings.class_weight not in (None, "balanced_subsample"):
         by_class = class_weights(settings.class_weight, sample)
     return Ensemble(
-        grow_all(grower, target, bags, row_weight, settings.trees, jobs, progress),
+        Planting(grower, target, bags, row_weight, range(settings.trees)).grow(jobs, progress),
         link="identity" if by_class is None else "reweight",
         bags=bags,
         vote=np.ones(settings.trees) if settings.voting == "hard" and target.classes else None,
@@ -94,7 +94,7 @@ def class_weights(choice: str | dict[str, float] | None, sample: Sample) -> Floa
     return total.sum() / np.count_nonzero(total) / np.where(total > 0, total, total.sum())
 
 
-def group_codes(sample: Sample) -> np.ndarray | None:
+def group_codes(sample: Sample) -> Ints | None:
     """The sample's groups, numbered from 0 without gaps."""
     return None if sample.group is None else narrowed(np.unique_inverse(sample.group)[1])
 

@@ -10,7 +10,7 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
-from rfcli.trees.batches import grow_all
+from rfcli.trees.batches import Planting
 from rfcli.trees.columns import prepare_columns
 from rfcli.trees.criteria import Target
 from rfcli.trees.growing import Grower, Limits
@@ -30,7 +30,8 @@ def fit_isolation(
     columns = prepare_columns(sample.x, sample.levels, jobs, ranked=False)
     grower = Grower.of(columns, Limits(1, max_depth=max(1, (drawn - 1).bit_length())), seed)
     bags = Bags(seed, rows, replace=False, fraction=drawn / rows)
-    trees = grow_all(grower, Target.none(rows), bags, None, settings.trees, jobs, progress)
+    planting = Planting(grower, Target.none(rows), bags, None, range(settings.trees))
+    trees = planting.grow(jobs, progress)
     path = node_depths(trees)[trees.jump == 0] + _usual_path(trees.leaf_weight)
     relative_path = path / max(1.0, _usual_path(np.array([drawn]))[0])
     return Ensemble(replace(trees, entry_value=relative_path), link="isolation")

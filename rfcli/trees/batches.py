@@ -1,9 +1,10 @@
 """Growing many independent trees, a batch to a task."""
 
-from functools import partial
+from dataclasses import dataclass
 from itertools import pairwise
 
 from rfcli.arrays import Floats
+from rfcli.errors import InputError
 from rfcli.parallel import Progress, ordered_map
 from rfcli.trees.bags import Bags
 from rfcli.trees.criteria import Target
@@ -11,53 +12,65 @@ from rfcli.trees.growing import Grower
 from rfcli.trees.trees import Trees, join
 from rfcli.workers import shared_map
 
+MAX_NODES = 4_000_000_000
 ROWS_PER_BATCH = 1_250_000
+_BYTES_PER_NODE = 21
 _MOST_BYTES_TO_COPY = 24 << 20
 """Each helper process needs its own copy of the columns, so larger ones are shared by threads."""
 _SECONDS_PER_CELL = 8e-9
 _SECONDS_WORTH_A_JOB = 0.002
 
 
-def grow_all(
-    grower: Grower,
-    target: Target,
-    bags: Bags,
-    row_weight: Floats | None,
-    trees: int,
-    jobs: int,
-    progress: Progress | None = None,
-) -> Trees:
-    seconds = trees * _seconds_per_tree(grower, bags)
-    jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
-    grow = partial(_grow, grower, target, bags, row_weight)
-    batches, columns = _batches(trees, bags.rows, jobs), grower.columns
-    if columns.table.nbytes + columns.values.nbytes > _MOST_BYTES_TO_COPY:
-        grown = ordered_map(grow, batches, jobs)
-    else:
-        grown = shared_map(grow, batches, jobs, seconds)
-    parts: list[Trees] = []
-    for part in grown:
-        parts.append(part)
-        if progress:
-            progress(sum(map(len, parts)), trees)
-    return join(parts)
+@dataclass(frozen=True)
+class Planting:
+    """Trees that differ only by their number; and by their target, if it has one for each."""
 
+    grower: Grower
+    target: Target
+    bags: Bags
+    row_weight: Floats | None
+    trees: range
 
-def _grow(
-    grower: Grower, target: Target, bags: Bags, row_weight: Floats | None, batch: range
-) -> Trees:
-    return grower.grow(target, batch, bags.weights(batch, row_weight))
+    def grow(self, jobs: int, progress: Progress | None = None) -> Trees:
+        self._check_size()
+        seconds, columns = self._seconds(), self.grower.columns
+        jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
+        if columns.table.nbytes + columns.values.nbytes > _MOST_BYTES_TO_COPY:
+            grown = ordered_map(self._grow_batch, self._batches(jobs), jobs)
+        else:
+            grown = shared_map(self._grow_batch, self._batches(jobs), jobs, seconds)
+        parts: list[Trees] = []
+        for part in grown:
+            parts.append(part)
+            if progress:
+                progress(sum(map(len, parts)), len(self.trees))
+        return join(parts)
 
+    def _grow_batch(self, batch: slice) -> Trees:
+        trees = self.trees[batch]
+        weight = self.bags.weights(trees, self.row_weight)
+        return self.grower.grow(self.target.of_trees(batch), trees, weight)
 
-def _seconds_per_tree(grower: Grower, bags: Bags) -> float:
-    """A rough guess, which only decides how the work is shared."""
-    draws = bags.rows * bags.fraction
-    depth = min(int(draws).bit_length(), grower.limits.max_depth or 64)
-    return (bags.rows + draws * depth * (grower.limits.max_features + 1)) * _SECONDS_PER_CELL
+    def _batches(self, jobs: int) -> list[slice]:
+        """Equal batches, as large as memory allows, in a number that the jobs can share evenly."""
+        trees, largest = len(self.trees), max(1, ROWS_PER_BATCH // self.bags.rows)
+        count = min(trees, -(-trees // (largest * jobs)) * jobs)
+        return [slice(*ends) for ends in pairwise(k * trees // count for k in range(count + 1))]
 
+    def _seconds(self) -> float:
+        """A rough guess, which only decides how the work is shared."""
+        limits, draws = self.grower.limits, self.bags.rows * self.bags.fraction
+        depth = min(int(draws).bit_length(), limits.max_depth or 64)
+        cells = self.bags.rows + draws * depth * (limits.max_features + 1)
+        return len(self.trees) * cells * _SECONDS_PER_CELL
 
-def _batches(trees: int, rows: int, jobs: int) -> list[range]:
-    """Equal batches, as large as memory allows, in a number that the jobs can share evenly."""
-    largest = max(1, ROWS_PER_BATCH // rows)
-    count = min(trees, -(-trees // (largest * jobs)) * jobs)
-    return [range(*ends) for ends in pairwise(k * trees // count for k in range(count + 1))]
+    def _check_size(self) -> None:
+        limits = self.grower.limits
+        leaves = self.bags.rows * self.bags.fraction / limits.min_samples_leaf
+        nodes = 2 * len(self.trees) * min(leaves, 2 ** min(limits.max_depth or 64, 64))
+        if nodes > MAX_NODES:
+            raise InputError(
+                f"{len(self.trees):,} trees on {self.bags.rows:,} rows could grow {nodes:,.0f} "
+                f"nodes ({nodes * _BYTES_PER_NODE / 1e9:,.0f} GB), and the limit is {MAX_NODES:,}. "
+                "Lower model.trees or model.max_depth, or raise model.min_samples_leaf."
+            )

@@ -5,14 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.randomness import scramble, stream, uniforms
+from rfcli.randomness import scramble, stream
 
 _DECK_CELLS = 1 << 14
 _FEWEST_SHUFFLES = 32
-
-
-def root_keys(seed: int, trees: range) -> Array:
-    return scramble(uniforms(seed, "roots", trees, 1).ravel().view(np.uint64))
 
 
 def cut_shares(keys: Array, feature: Ints) -> Floats:
@@ -26,13 +22,19 @@ class Deck:
 
     cards: Ints
     """(shuffles, 3 * features) Each shuffle three times over, so that a deal can wrap round."""
+    salt: np.uint64
 
     @classmethod
     def shuffled(cls, seed: int, features: int) -> "Deck":
         shuffles = max(_FEWEST_SHUFFLES, min(_DECK_CELLS // features, features**3))
         cards = np.tile(np.arange(features), (shuffles, 1))
-        stream(seed, "deck").permuted(cards, axis=1, out=cards)
-        return cls(np.tile(cards.astype(np.min_scalar_type(features)), 3))
+        random = stream(seed, "deck")
+        random.permuted(cards, axis=1, out=cards)
+        salt = random.integers(2**64, dtype=np.uint64)
+        return cls(np.tile(cards.astype(np.min_scalar_type(features)), 3), salt)
+
+    def root_keys(self, trees: range) -> Array:
+        return scramble(np.arange(trees.start, trees.stop, dtype=np.uint64) + self.salt)
 
     def deal(self, keys: Array, tried: Ints, slots: int) -> Ints:
         """(slots, nodes) The features that follow those a node has `tried`."""

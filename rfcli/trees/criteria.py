@@ -1,6 +1,6 @@
 """What trees predict, and how good each cut is at predicting it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -45,7 +45,13 @@ class Target:
         """`y`, with quantities scaled exactly to below 1, where differences cannot overflow."""
         if self.classes:
             return self.y.astype(np.min_scalar_type(self.classes))
-        return np.ldexp(self.y, -np.frexp(np.abs(self.y).max())[1])
+        return np.ldexp(self.y, -np.frexp(np.abs(self.y).max(axis=-1, keepdims=True))[1])
+
+    def of_trees(self, trees: slice) -> "Target":
+        if self.y.ndim == 1:
+            return self
+        curvature = None if self.curvature is None else self.curvature[trees]
+        return replace(self, y=self.y[trees], curvature=curvature)
 
     def index(self, tree: Ints, row: Ints) -> Ints:
         """Where the targets of these rows lie in `y`, flattened."""

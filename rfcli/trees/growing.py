@@ -8,7 +8,7 @@ from rfcli.arrays import Array, Floats, Ints
 from rfcli.parallel import stop_if_cancelled
 from rfcli.trees.assembly import Record
 from rfcli.trees.blocks import WEIGHT_BITS, descending, pad, similar_runs
-from rfcli.trees.candidates import Deck, cut_shares, root_keys
+from rfcli.trees.candidates import Deck, cut_shares
 from rfcli.trees.categories import Ordered, order_categories
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target, choose_criterion
@@ -63,7 +63,7 @@ class Grower:
         is_small = real is None and self.columns.rows < _ROWS_IN_SINGLE_PRECISION
         criterion = choose_criterion(target, int(whole.sum(axis=1).max()), is_small)
         search = Search(ordered.columns, criterion, self.limits.min_samples_leaf)
-        draws, nodes = roots(target, whole, root_keys(self.seed, trees))
+        draws, nodes = roots(target, whole, self.deck.root_keys(trees))
         record = Record(nodes, ordered)
         waiting = Waiting(self.limits.max_features)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

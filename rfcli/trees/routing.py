@@ -8,6 +8,7 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.trees import LARGEST, Trees
 
+PAIRS_AT_ONCE = 1 << 17
 _STEPS_BETWEEN_CHECKS = 4
 
 
@@ -135,3 +136,14 @@ class Tile:
             pair = kept if pair is None else pair.take(kept, mode="wrap")
             node, row = node.take(kept, mode="wrap"), row.take(kept, mode="wrap")
             shift = None if shift is None else shift.take(kept, mode="wrap")
+
+
+def reached_leaves(trees: Trees, x: Floats) -> Ints:
+    """(trees, rows) The leaf that each row reaches, counting leaves only. For a few small trees."""
+    sheet, leaf_of_node = Sheet(Router(trees), x), (trees.jump == 0).cumsum() - 1
+    step = max(1, PAIRS_AT_ONCE // len(x))
+    leaves = []
+    for first in range(0, len(trees), step):
+        tile = sheet.tile(range(first, min(first + step, len(trees))))
+        leaves.append(leaf_of_node.take(tile.descend(*tile.all_pairs())))
+    return np.concatenate(leaves).reshape(len(trees), -1)

@@ -12,10 +12,9 @@ from rfcli.parallel import ordered_map, stop_if_cancelled
 from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.nodes import leaf_values
 from rfcli.trees.ragged import spans
-from rfcli.trees.routing import Router, Sheet
+from rfcli.trees.routing import PAIRS_AT_ONCE, Router, Sheet
 from rfcli.trees.trees import Trees
 
-_PAIRS_AT_ONCE = 1 << 17
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -94,7 +93,7 @@ def _row_blocks(x: Floats, trees: int, jobs: int) -> list[slice]:
     """Equal blocks that start on a whole byte of `voters`, as many as the jobs can share."""
     rows = len(x)
     blocks = max(1, -(-rows // max(256, min(_CELLS_AT_ONCE // x.shape[1], 1 << 14))))
-    if rows * trees > _PAIRS_AT_ONCE // 2:
+    if rows * trees > PAIRS_AT_ONCE // 2:
         blocks = -(-blocks // jobs) * jobs
     step = max(8, -(-rows // (8 * blocks)) * 8)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
@@ -112,7 +111,7 @@ def _sum_sheet(
     width = max(
         1, len(ballots.router.ordered) // 8, 0 if ballots.dense is None else total.shape[1] // 8
     )
-    step = max(1, _PAIRS_AT_ONCE * (1 if voters is None else 2) // (sheet.rows * width))
+    step = max(1, PAIRS_AT_ONCE * (1 if voters is None else 2) // (sheet.rows * width))
     for stage, (start, stop) in enumerate(pairwise([0, *counts])):
         for first in range(start, stop, step):
             stop_if_cancelled()
