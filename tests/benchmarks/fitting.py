@@ -17,7 +17,12 @@ def race(case, runners, jobs, rounds, whole):
     ratio = {name: float(seconds / results["rf"][0]) for name, (seconds, _) in results.items()}
     alone, _ = ratio.pop("one job"), ratio.pop("rf")
     is_long = results["one job"][0] > 1
-    return *cells, ratio.get("sklearn", ""), min(ratio.values(), default=""), alone if is_long else ""
+    return (
+        *cells,
+        ratio.get("sklearn", ""),
+        min(ratio.values(), default=""),
+        alone if is_long else "",
+    )
 
 
 def main():

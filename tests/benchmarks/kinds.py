@@ -57,7 +57,9 @@ def run_ours(kind, case, jobs):
 
 def run_theirs(kind, case, model):
     seconds, _ = timed(model.fit, case.x, case.y)
-    output = -model.score_samples(case.x_test) if kind == "isolation" else model.predict(case.x_test)
+    output = (
+        -model.score_samples(case.x_test) if kind == "isolation" else model.predict(case.x_test)
+    )
     return seconds, scored(kind, case, output)
 
 

@@ -148,7 +148,9 @@ def ranger(case, jobs, whole=False):
 def installed():
     """The runners that can run here, by name."""
     probe = ["Rscript", "-e", "library(ranger)"]
-    has_ranger = shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
+    has_ranger = (
+        shutil.which("Rscript") and not subprocess.run(probe, capture_output=True).returncode
+    )
     found = {
         "rf": rf,
         "sklearn": scikit_learn,

@@ -55,8 +55,12 @@ def as_predictor(forest, case):
     task = "classification" if case.is_class else "regression"
     classes = tuple(map(str, getattr(forest, "classes_", [])))
     sample = Sample(case.x, forest.forest_.trees.levels, task, case.y, classes)
-    columns = [Column(f"x{k}", levels=tuple(map(str, range(n)))) for k, n in enumerate(sample.levels)]
-    schema = Schema(tuple(replace(c, kind="category") if c.levels else c for c in columns), "y", task, classes)
+    columns = [
+        Column(f"x{k}", levels=tuple(map(str, range(n)))) for k, n in enumerate(sample.levels)
+    ]
+    schema = Schema(
+        tuple(replace(c, kind="category") if c.levels else c for c in columns), "y", task, classes
+    )
     settings = ModelSettings(trees=case.trees)
     return train(settings, sample, seed=0, jobs=1, schema=schema, model=forest.forest_).predictor
 
@@ -70,9 +74,15 @@ def measure(case, jobs, rounds, folder):
     # Threads only slow scikit-learn down on one row, so it gets none.
     theirs.set_params(n_jobs=1)
     one = ratio(partial(ours.predict, x_test[:1]), partial(theirs.predict, case.x_test[:1]), rounds)
-    model, pickled, predictor = folder / "model.npz", folder / "model.pickle", as_predictor(ours, case)
+    model, pickled, predictor = (
+        folder / "model.npz",
+        folder / "model.pickle",
+        as_predictor(ours, case),
+    )
     save = ratio(
-        partial(storage.save, predictor, model), lambda: pickled.write_bytes(pickle.dumps(theirs)), 1
+        partial(storage.save, predictor, model),
+        lambda: pickled.write_bytes(pickle.dumps(theirs)),
+        1,
     )
     load = ratio(partial(storage.load, model), lambda: pickle.loads(pickled.read_bytes()), 1)
     size = model.stat().st_size / pickled.stat().st_size

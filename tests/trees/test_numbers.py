@@ -5,6 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rfcli.metrics.scores import score
+from tests.benchmarks.categories import accuracies
 from tests.trees.cases import fit, mixed_sample, sample_of
 
 BIGGEST = np.finfo(float).max
@@ -161,3 +162,10 @@ def test_groups_stay_together_in_bags():
         left_out = model.left_out(range(10)).reshape(10, 100, 3)
         assert (left_out.all(axis=2) == left_out.any(axis=2)).all()
         assert not model.bags.counts(range(10))[left_out.reshape(10, -1)].any()
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_ordering_levels_beats_integer_codes(classes):
+    ours, out_of_bag, _, on_codes = accuracies(0, classes, strength=1.5, trees=60)
+    assert ours > on_codes + 0.05
+    assert out_of_bag == pytest.approx(ours, abs=0.05)
