@@ -9,9 +9,10 @@ import pandas as pd
 
 from rfcli.figures.grids import Grid, grids
 from rfcli.figures.plot import Plot
+from rfcli.figures.reading import Reader, typed
 from rfcli.figures.rows import training_rows
 from rfcli.figures.settings import FigureSettings
-from rfcli.figures.tables import Facts, Reader, typed
+from rfcli.figures.tables import Facts
 from rfcli.runs.creation import slug
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rfcli.figures.catalogue import Reader, plan
+from rfcli.figures.catalogue import plan
+from rfcli.figures.reading import Reader
 from rfcli.figures.settings import FigureSettings
 from rfcli.figures.workers import render_all
 from rfcli.files import replacing

@@ -40,6 +40,8 @@ def grids(sweep: pd.DataFrame, facts: Facts) -> list[Grid]:
         rows = where(rows, metric=facts["metric"]).dropna(subset="value")
         rows = rows.assign(**{key: labels(rows[key]).fillna(ANY) for key in keys})
         varied = [key for key in keys if rows.loc[rows[key] != ANY, key].nunique() > 1]
+        if "kind" in keys:  # the main model's name would belie the other kinds that it becomes
+            rows = rows.assign(model=rows["model"].replace(facts["model"], "main model"))
         if len(rows):
             found.append(Grid(varied or list(keys[:1]), facts["metric"], rows))
     return found

@@ -129,7 +129,7 @@ class Sheet:
 
 
 def _label_scale(axis: Axis) -> None:
-    """Put a shared factor such as 1e7 into the label. By the corner it would run into other text."""
+    """Put a shared factor such as 1e7 into the label. In a corner it would hit other text."""
     formatter = axis.get_major_formatter()
     if isinstance(formatter, ScalarFormatter):
         formatter.set_locs(list(axis.get_majorticklocs()))

@@ -1,6 +1,6 @@
 """Reading a run's tables the same way in the figures and in the report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,35 +11,11 @@ from rfcli.figures.words import Words
 from rfcli.metrics.names import headline, higher_is_better
 from rfcli.randomness import stream
 
-Reader = Callable[[str], pd.DataFrame | None]
 Facts = Mapping[str, Any]
 
 HELD_OUT = ("test", "cv", "oob")
 MAX_POINTS = 5000
 BASELINE = "baseline"
-
-# Columns of names that the CSV reader returns as numbers when they all look like numbers.
-_NAMES = {
-    "comparison": ("versus",),
-    "confusion_matrix": ("actual",),
-    "directions": ("highest", "lowest"),
-    "groups": ("group",),
-    "runs": ("run",),
-    "variance": ("max_features",),
-}
-
-
-def typed(read: Reader) -> Reader:
-    """A reader whose tables hold every name as text. It prefers a large table's saved sample."""
-
-    def read_typed(name: str) -> pd.DataFrame | None:
-        table = read(f"{name}_sample")
-        table = read(name) if table is None else table
-        if table is None:
-            return None
-        return table.assign(**{column: labels(table[column]) for column in _NAMES.get(name, ())})
-
-    return read_typed
 
 
 def labels(column: pd.Series) -> pd.Series:

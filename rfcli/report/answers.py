@@ -107,7 +107,8 @@ def effect(study: Study, say: Prose, feature: str) -> str | None:
 
 def verdict_on(lead: pd.Series, metric: str) -> str:
     """`better`, `worse` or `level`, by whether the paired interval leaves out zero."""
-    if not (lead["low"] > 0 or lead["high"] < 0):
+    has_spread = lead["low"] < lead["high"]  # a few rows that all agree give no interval
+    if not (has_spread and (lead["low"] > 0 or lead["high"] < 0)):
         return "level"
     return "better" if (lead["value"] > 0) == higher_is_better(metric) else "worse"
 

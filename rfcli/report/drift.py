@@ -1,7 +1,8 @@
 """Comparing stored results with recomputed ones, number by number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,7 @@ class Drift:
     def compare(self, stored: RunFolder, fresh: RunFolder, place: str = "") -> None:
         """`place` goes before each file's name."""
         for name in sorted(_table_names(stored) | _table_names(fresh)):
-            before, after = stored.table(name), fresh.table(name)
-            if before is None or after is None:
-                problem = (
-                    "is missing from the stored run" if before is None else "is no longer made"
-                )
-                self.lines.append(f"{place}{name}.csv {problem}")
-            else:
-                self._note(f"{place}{name}.csv", list(_table_changes(before, after)))
-                self.compared += before.size
+            self._note(f"{place}{name}.csv", self._file_changes(stored, fresh, name))
         before_facts, after_facts = dict(_leaves(stored.facts)), dict(_leaves(fresh.facts))
         changes = [
             f"{key}: {value} is now {after_facts[key]}"
@@ -44,10 +37,21 @@ class Drift:
         ]
         self._note(f"{place}{RECORD}", changes)
 
-    def _note(self, file: str, changes: list[str]) -> None:
-        self.lines += [f"{file}, {change}" for change in changes[:NAMED_PER_FILE]]
-        if len(changes) > NAMED_PER_FILE:
-            self.lines.append(f"{file}: and {len(changes) - NAMED_PER_FILE:,} more")
+    def _file_changes(self, stored: RunFolder, fresh: RunFolder, name: str) -> Iterable[str]:
+        try:
+            before, after = stored.table(name), fresh.table(name)
+        except ValueError:
+            return ["cannot be read"]
+        if before is None or after is None:
+            return ["missing from the stored run" if before is None else "no longer made"]
+        self.compared += before.size
+        return _table_changes(before, after)
+
+    def _note(self, file: str, changes: Iterable[str]) -> None:
+        changes = iter(changes)
+        self.lines += [f"{file}: {change}" for change in islice(changes, NAMED_PER_FILE)]
+        if more := sum(1 for _ in changes):
+            self.lines.append(f"{file}: and {more:,} more")
 
 
 def _table_names(run: RunFolder) -> set[str]:

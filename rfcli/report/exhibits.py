@@ -37,7 +37,7 @@ def columns(study: Study, say: Prose) -> Iterator[Exhibit]:
     table = study.table("columns")
     if table is None:
         return
-    table = table.assign(reason=labels(table["reason"]).fillna(""))
+    table = table.assign(reason=table["reason"].fillna(""))
     # In a wide table, the columns that are not plain features are the ones worth seeing.
     shown = table.sort_values("role", key=lambda roles: roles == "feature", kind="stable")
     rows = [
@@ -91,7 +91,10 @@ def leaderboard(study: Study, say: Prose) -> Iterator[Exhibit]:
                 span(gap),
                 say(f"standing.{verdict_on(gap, metric)}"),
             ]
-        rows.append([say.title("model", row["model"]), number(row["value"]), span(row), *paired])
+        name = say.title("model", row["model"])
+        if row["split"] != study.facts["split"]:
+            name = say("join.aside", text=name, aside=say.term("split", row["split"]))
+        rows.append([name, number(row["value"]), span(row), *paired])
     header = [
         say("head.model"), say.metric(metric, capital=True),
         *_heads(say, "interval", "difference", "paired", "standing"),

@@ -6,6 +6,7 @@ import numpy as np
 
 from rfcli.figures.rows import training_rows
 from rfcli.figures.tables import BASELINE, where
+from rfcli.metrics.names import higher_is_better
 from rfcli.report.answers import verdict_on
 from rfcli.report.growth import growth
 from rfcli.report.prose import Prose, number
@@ -76,7 +77,7 @@ def _imbalance(study: Study, say: Prose) -> Iterator[str]:
 
 def _out_of_bag_gap(study: Study, say: Prose) -> Iterator[str]:
     test = study.score()
-    if test is None or test["split"] != "test":
+    if test is None or test["split"] != "test" or not higher_is_better(test["metric"]):
         return
     oob = first(study.table("metrics"), model=test["model"], split="oob", metric=test["metric"])
     if oob is None:

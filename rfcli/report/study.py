@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from rfcli.config import Config
-from rfcli.figures.tables import held_out_scores, leading_metric, typed, where
+from rfcli.figures.reading import typed
+from rfcli.figures.tables import held_out_scores, leading_metric, where
 from rfcli.runs.folder import RunFolder
 
 STAGES = ("data", "train", "sweep", "importance")

@@ -1,5 +1,7 @@
 """Small reports that between them have every table. Each is computed once, without figures."""
 
+import atexit
+import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -13,7 +15,8 @@ LONG = "a very long description of a measurement, as a questionnaire would word 
 AWKWARD = ["$a_$", "<script>alert(1)</script>", "年龄", "_hidden", "[/red] 50% & x|y", "a/../b"]
 QUICK = ("--set", "sweep.repeats=2", "--set", "importance.repeats=2", "--no-figures")
 
-_scratch = tempfile.TemporaryDirectory()
+_scratch = tempfile.mkdtemp()
+atexit.register(shutil.rmtree, _scratch)
 
 
 def report_on(frame, folder, *options):
@@ -41,7 +44,7 @@ def two_classes():
         "importance={shap: true, select: true, per_class: true, repeats: 2}",
         "sweep.grid=[{trees: [2, 10, 30]}, {max_depth: [2, none]}]",
     )  # fmt: skip
-    folder = Path(_scratch.name, "two")
+    folder = Path(_scratch, "two")
     return report_on(frame, folder, "--target", "<b>y</b>", "--trees", "30", *options)
 
 
@@ -56,9 +59,7 @@ def many_classes():
         "importance={per_class: true, repeats: 1, dependence: 2}",
         "sweep.grid={trees: [2, 8], max_depth: [2, 4]}",
     )
-    return report_on(
-        frame, Path(_scratch.name, "many"), "--target", "kind", "--trees", "8", *options
-    )
+    return report_on(frame, Path(_scratch, "many"), "--target", "kind", "--trees", "8", *options)
 
 
 @cache
@@ -73,7 +74,7 @@ def quantity():
         "model.interval=0.9", "compare=[linear]", "importance.shap=true",
         "sweep.grid={trees: [3, 9], max_depth: [2, 4], min_samples_leaf: [1, 5]}",
     )  # fmt: skip
-    folder = Path(_scratch.name, "quantity")
+    folder = Path(_scratch, "quantity")
     return report_on(frame, folder, "--target", "价格", "--trees", "20", *options)
 
 
@@ -81,7 +82,7 @@ def quantity():
 def anomalies():
     frame = pd.DataFrame(np.random.default_rng(3).normal(size=(150, 2)), columns=["u", "v"])
     frame.iloc[41] = [9, -9]
-    return report_on(frame, Path(_scratch.name, "anomalies"), "--task", "anomaly", "--trees", "20")
+    return report_on(frame, Path(_scratch, "anomalies"), "--task", "anomaly", "--trees", "20")
 
 
 EXAMPLES = (two_classes, many_classes, quantity, anomalies)

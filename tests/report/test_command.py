@@ -120,6 +120,19 @@ def test_a_report_never_replaces_the_run_it_is_about():
     assert json.loads(Path("run/run.json").read_text())["command"] == "train"
 
 
+def test_tables_saved_by_a_spreadsheet_are_read_and_damaged_ones_are_named():
+    rf("train", "moons", *SMALL, "--out", "run")
+    expected = page_of(rf("report", "run", "--no-figures"))
+    metrics = pd.read_csv("run/metrics.csv")
+    metrics.to_csv("run/metrics.csv", index=False, float_format="%.9g", lineterminator="\r\n")
+    assert page_of(rf("report", "run", "--no-figures")) == expected
+    for content in ("model,split\nforest,test\n", ""):
+        Path("run/metrics.csv").write_text(content)
+        done = rf("report", "run", "--no-figures")
+        assert done.status == 2
+        assert "metrics.csv" in done.err
+
+
 def test_a_prediction_run_is_reported():
     table = examples.quantity().parent / "table.csv"
     rf("predict", examples.quantity(), table, "--no-figures", "--out", "predicted")
@@ -159,7 +172,7 @@ class TestCheck:
         shutil.rmtree("results/sweep")
         done = rf(*self.arguments)
         assert done.status == 3
-        assert "mdi.csv is missing" in done.out
+        assert "mdi.csv: missing" in done.out
         assert "sweep is missing" in done.out
 
 

@@ -27,7 +27,9 @@ def leaderboard(sheet: Sheet, plot: Plot) -> None:
     _estimates(axes, board, is_main)
     marks.name_rows(sheet, axes, names)
     axes.set_xlabel(sheet.term("metric", metric))
-    axes.set_title(sheet.term("rows", plot.facts["split"]))
+    axes.set_title(
+        sheet.term("rows", plot.facts["split"] if board["split"].nunique() == 1 else "holdout")
+    )
     paired = board[["gap", "gap_low", "gap_high"]].set_axis(["value", "low", "high"], axis=1)
     if paired["value"].notna().any():
         axes = sheet.panel(2.6, height)

@@ -82,7 +82,8 @@ def settings(sheet: Sheet, plot: Plot) -> None:
     for axes, key in zip(sheet.panels(len(grid.keys), 1.75, 1.6), grid.keys, strict=True):
         tried = marks.dots(axes, _places(grid, key, scores[key]), numbers(scores["value"]))
         sheet.key(
-            tried, sheet.words("label.setting", rows=sheet.term("rows", scores["split"].iloc[0]))
+            tried,
+            sheet.words("label.setting", rows=sheet.words.term("rows", scores["split"].iloc[0])),
         )
         _name_settings(sheet, axes, grid, key)
         axes.set_ylabel(sheet.term("metric", grid.metric))
