@@ -149,24 +149,22 @@ class Job:
         """The source run's model, if fitting again would give that very model."""
         from rfcli.models.storage import load
 
-        run = self.source_run
-        if (
-            run is None
-            or self.overridden
-            or (settings, seed) != (self.config.model, self.config.seed)
-        ):
+        path = self.source_run and self.source_run.model_path
+        is_main = (settings, seed) == (self.config.model, self.config.seed)
+        # scikit-learn's forest is saved without its bags, so it would lose its out-of-bag scores.
+        if not path or not is_main or self.overridden or settings.kind == "sklearn":
             return None
-        if run.info.get("data_hash") not in (None, self.dataset.hash):
-            self.warn(f"The data has changed since {run.path} was made, so the model is refitted.")
+        run = RunFolder.open(path.parent)
+        if run.info.get("data_hash") != self.dataset.hash:
+            self.warn("The data has changed since the run was made, so the model is refitted.")
         elif run.facts.get("refit"):
             self.note("The saved model has seen the test rows, so one is fitted without them.")
         elif (
-            run.model_path is not None and settings.kind != "sklearn"
-        ):  # That is saved without bags.
-            saved = load(run.model_path)
-            if saved.settings == settings and saved.rows == len(self.dataset.train):
-                self.note("Using the run's saved model.")
-                return saved.model
+            run.facts.get("fingerprint") == self.config.fingerprint()
+            and (saved := load(path)).settings == settings
+        ):
+            self.note("Using the run's saved model.")
+            return saved.model
         return None
 
 

@@ -140,4 +140,5 @@ def _add_facts(
         interval=config.model.interval,
         calibration=config.model.calibration,
         folds=config.split.folds,
+        fingerprint=config.fingerprint(),
     )

@@ -81,9 +81,8 @@ def _noting(job: Job, folder: RunFolder) -> Iterator[None]:
 
 def _perform(command: str, job: Job, folder: RunFolder, options: dict[str, Any]) -> Result:
     started = time.perf_counter()
-    result: Result = importlib.import_module(f"rfcli.commands.{command}").run(
-        job, folder, **options
-    )
+    module = importlib.import_module(f"rfcli.commands.{command}")
+    result: Result = module.run(job, folder, **options)
     folder.log(f"computed in {time.perf_counter() - started:.2f} s")
     draw(job, folder)
     result.folder = folder
@@ -117,19 +116,26 @@ def _add_facts(job: Job, folder: RunFolder) -> None:
 def _facts_of(job: Job) -> dict[str, Any]:
     config, dataset = job.config, job.dataset
     schema, train, model = dataset.schema, dataset.train, config.model
-    values = (
-        *(config.name, _data_name(job), train.task, schema.target, list(train.classes)),
-        None if train.positive is None or not train.classes else train.classes[train.positive],
-        *(len(schema.features), len(train), len(dataset.test or ())),
-        *(model.label, model.kind, model.trees),
-    )
-    return dict(zip(_SHARED_FACTS, values, strict=True))
+    return {
+        "name": config.name,
+        "source": _data_name(job),
+        "task": train.task,
+        "target": schema.target,
+        "classes": list(train.classes),
+        "positive": schema.positive_label,
+        "features": len(schema.features),
+        "train_rows": len(train),
+        "test_rows": len(dataset.test or ()),
+        "model": model.label,
+        "kind": model.kind,
+        "trees": model.trees,
+    }
 
 
 def _data_name(job: Job) -> str:
     """The table's name with no folder, so that a run's record is the same on any machine."""
     data = job.config.data
-    return Path(data.path).name if data.path else str(data.generator)
+    return Path(data.path).name if data.path else data.generator or "rectangle"
 
 
 def protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None:

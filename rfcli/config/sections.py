@@ -1,5 +1,6 @@
 """The whole config, assembled from the sections that live beside the code they steer."""
 
+import zlib
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -33,6 +34,15 @@ class Config(Settings):
     @property
     def models(self) -> tuple[ModelSettings, ...]:
         return (self.model, *self.compare)
+
+    def fingerprint(self) -> str:
+        """Changes with whatever picks the training rows or seeds the model, but for paths."""
+        chosen = self.model_dump_json(
+            include={"seed", "data", "split"},
+            exclude={"data": {"path", "test_path"}},
+            exclude_defaults=True,
+        )
+        return f"{zlib.crc32(chosen.encode()):08x}"
 
     @model_validator(mode="before")
     @classmethod

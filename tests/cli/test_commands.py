@@ -63,9 +63,19 @@ def test_a_runs_model_is_refitted_when_it_no_longer_applies_and_that_is_said():
     assert "saved model" in rf("train", run, "--no-figures", "--language", "zh").out
     overridden = rf("train", run, "--no-figures", "--seed", "1").out
     assert "refitted" in overridden and "saved model" not in overridden
+    report = rf("report", run, "--no-figures").folder
     write_table(seed=1)
-    changed = rf("train", run, "--no-figures")
-    assert "data has changed" in changed.err and "saved model" not in changed.out
+    for source in (run, report):
+        changed = rf("train", source, "--no-figures")
+        assert "data has changed" in changed.err and "saved model" not in changed.out
+
+
+def test_a_model_is_not_scored_on_the_split_of_an_edited_config():
+    run = rf("train", "moons", *QUICK, "--set", "split.seed=123").folder
+    config = run / "config.yaml"
+    config.write_text(config.read_text().replace("seed: 123", "seed: 124"))
+    again = rf("train", run, "--no-figures")
+    assert (again.status, "saved model" in again.out) == (0, False)
 
 
 def test_latest_is_the_newest_finished_run_that_the_command_can_use():

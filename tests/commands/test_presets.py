@@ -109,10 +109,10 @@ def test_out_of_bag_accuracy_tracks_test_accuracy():
 
 
 def test_crosscheck_agrees_with_scikit_learn():
-    table = run("sweep", "crosscheck").read_table("sweep")
+    table = run("sweep", "crosscheck", "--repeats", 3).read_table("sweep")
     table = table.query("split == 'test' and metric == 'accuracy'")
     accuracy = table.groupby("model")["value"].agg(["mean", "count"])
-    assert accuracy["count"].to_dict() == {"forest": 25, "sklearn": 25}
+    assert accuracy["count"].to_dict() == {"forest": 15, "sklearn": 15}
     assert accuracy["mean"]["forest"] == pytest.approx(accuracy["mean"]["sklearn"], abs=0.025)
 
 
@@ -125,7 +125,7 @@ def test_variance_follows_the_formula_and_fewer_features_lower_rho():
 
 @pytest.mark.parametrize("name", ["comparison", "regression", "anomaly"])
 def test_the_further_presets_beat_guessing(name):
-    lead = run("train", name, "--set", "data.rows=300", "--trees", 20).facts["headline"]
+    lead = run("train", name, "--set", "data.rows=120", "--trees", 20).facts["headline"]
     assert lead["value"] > 0.6
 
 

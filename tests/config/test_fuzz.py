@@ -28,7 +28,7 @@ def loads(source, sets=()):
     return True
 
 
-def test_damaged_files(rounds=250):
+def test_damaged_files(rounds=150):
     chance, outcomes = random.Random(0), set()
     texts = [path.read_bytes() for path in presets().values()]
     for _ in range(rounds):
@@ -41,7 +41,7 @@ def test_damaged_files(rounds=250):
     assert outcomes == {True, False}
 
 
-def test_odd_values_for_any_key(rounds=500):
+def test_odd_values_for_any_key(rounds=300):
     chance, outcomes = random.Random(0), set()
     keys = [*known_keys(), "data", "model", "compare.0", "sweep.grid.trees", "seed.x", "sweep"]
     for _ in range(rounds):

@@ -1,0 +1,83 @@
+name: stored
+seed: 42
+data:
+  path: null
+  sheet: null
+  test_path: null
+  test_sheet: null
+  encoding: null
+  separator: null
+  decimal: null
+  header: auto
+  dates: null
+  target: null
+  task: auto
+  positive: null
+  id: null
+  weight: null
+  group: null
+  time: null
+  drop: [x2]
+  keep: []
+  categorical: []
+  numeric: []
+  generator: moons
+  rows: 60
+  seed: 42
+  noise: null
+  noise_features: 0
+  label_noise: null
+  imbalance: null
+  features: null
+  informative: null
+  redundant: null
+  classes: null
+split:
+  test: 0.25
+  stratify: true
+  shuffle: true
+  seed: 42
+  folds: null
+model:
+  name: null
+  kind: forest
+  trees: 5
+  max_features: auto
+  max_depth: 3
+  min_samples_split: 2
+  min_samples_leaf: 1
+  criterion: auto
+  bootstrap: true
+  sample_fraction: 1.0
+  voting: soft
+  class_weight: null
+  calibration: null
+  threshold: null
+  interval: null
+compare: []
+metrics: []
+sweep:
+  grid: null
+  sample: null
+  repeats: 5
+  metric: auto
+  variance: null
+importance:
+  repeats: 10
+  method: oob_permutation
+  metric: auto
+  rows: auto
+  groups: auto
+  group_threshold: 0.75
+  per_class: false
+  select: false
+  dependence: 6
+  shap: false
+  shap_rows: 200
+figures:
+  formats: [png, svg]
+  language: en
+  dpi: 200
+  font: null
+  plane: auto
+  bootstrap: false
