@@ -83,5 +83,5 @@ class Bags:
 def balancing_rate(y: Ints) -> Floats:
     """(rows,) The rate that thins every class to the size of the rarest."""
     size = np.bincount(y)
-    wanted = max(size[size > 0].min(), _SMALLEST_CLASS_SAMPLE)
+    wanted = max(int(size[size > 0].min()), _SMALLEST_CLASS_SAMPLE)
     return np.minimum(1.0, wanted / size[y])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
+from rfcli.arrays import Floats, Ints
 from rfcli.randomness import uniforms
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target
@@ -38,10 +38,12 @@ def order_categories(
     if not len(features):
         return Ordered(columns, np.empty((len(trees), 0), np.uint8), None, itself)
     levels = columns.levels[features].astype(np.intp)
-    codes = [_codes(columns, feature) for feature in features]
+    codes = [_codes(columns, feature) for feature in features.tolist()]
     effect = _draw_effects(codes, levels, target, weight, seed, trees)
     by_feature = np.split(effect, levels.cumsum()[:-1], axis=1)
-    places = [part.argsort(axis=1, kind="stable").argsort(axis=1) for part in by_feature]
+    places: list[Ints] = [
+        part.argsort(axis=1, kind="stable").argsort(axis=1) for part in by_feature
+    ]
     column_of = np.tile(np.arange(columns.features), (len(trees), 1))
     own = np.arange(len(features) * len(trees)).reshape(len(features), -1)
     column_of[:, features] = columns.features + own.T
@@ -64,7 +66,7 @@ def _draw_effects(
     codes: list[Ints], levels: Ints, target: Target, weight: Ints, seed: int, trees: range
 ) -> Floats:
     """(trees, levels.sum()) One draw per tree from the posterior of every level's mean target."""
-    normal = _normals(seed, trees, levels.sum() + target.classes)
+    normal = _normals(seed, trees, int(levels.sum()) + target.classes)
     sums = np.empty((3, len(trees), levels.sum()))
     variance = np.empty((len(trees), 1))
     for tree, of_tree in enumerate(weight):
@@ -86,7 +88,7 @@ def _draw_effects(
 
 
 def _normals(seed: int, trees: range, count: int) -> Floats:
-    u = uniforms(seed, "orders", trees, 2 * int(count))
+    u = uniforms(seed, "orders", trees, 2 * count)
     return np.sqrt(-2 * np.log1p(-u[:, :count])) * np.cos(2 * np.pi * u[:, count:])
 
 

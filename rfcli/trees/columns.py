@@ -1,6 +1,6 @@
 """The features as the grower reads them: one row of the table per column, as ranks or values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:
         table[part], distinct[part] = ranks, counts
         values[filled : filled + len(found)] = found
         filled += len(found)
-    narrow = np.min_scalar_type(max(distinct.max(), int(levels.max()) + 1))
+    narrow = np.min_scalar_type(max(int(distinct.max()), int(levels.max()) + 1))
     first_value = starts_of(distinct) - 1
     blank = (distinct * (values.take(first_value + distinct) == np.inf)).astype(narrow)
     table = table.astype(narrow, copy=False)

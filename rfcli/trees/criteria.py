@@ -71,7 +71,7 @@ class Criterion(Protocol):
         """What counting costs for one rank, over what it saves on one draw; maybe by node."""
 
     def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
-        """(cuts, candidates) Scores, not negative and higher if better; and the weight on the right.
+        """(cuts, candidates) Scores from 0, higher if better; and the weight on the right.
 
         A score means nothing where a side is empty, or beside one from another node.
         """
@@ -130,10 +130,10 @@ class Variance:
         weight = sums.astype(np.int32)
         if not self.target.classes:
             weight &= lanes[1].take(ordering.node)
-        left = weight.astype(self.real)
+        left: Array = weight.astype(self.real)
         right = left[-1] - left
         # The weight in the low bits only shifts every target, which centring undoes.
-        excess = sums.astype(self.real)
+        excess: Array = sums.astype(self.real)
         excess -= left * (excess[-1] / left[-1])
         excess *= excess
         excess /= left * right
@@ -170,7 +170,7 @@ class ClassImpurity:
             # Lifted by more than the entropy of any node of this weight.
             left_terms += term(left[-1]) + (1 << 20)
             return left_terms, right
-        purity = left_terms.astype(self.real)
+        purity: Array = left_terms.astype(self.real)
         purity /= left.astype(self.real)
         purity += right_terms.astype(self.real) / right.astype(self.real)
         return _as_integers(purity), right

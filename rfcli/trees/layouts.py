@@ -34,7 +34,7 @@ class EndToEnd:
 
     def accumulate(self, values: Array) -> Array:
         """Running sums of every list, in place."""
-        return np.add.accumulate(values, 0, values.dtype, values)
+        return np.add.accumulate(values, 0, values.dtype, out=values)
 
     def first_best(self, values: Array) -> Ints:
         """The first place of each list's maximum."""

@@ -8,7 +8,7 @@ from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.blocks import WEIGHT_BITS
 from rfcli.trees.criteria import Target
 from rfcli.trees.frontier import Nodes
-from rfcli.trees.ragged import spans, starts_of
+from rfcli.trees.ragged import starts_of
 
 
 class Leaves(NamedTuple):

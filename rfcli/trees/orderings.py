@@ -76,7 +76,7 @@ class Sorted:
     def _sorted_keys(self, values: Ints, highest: int) -> Ints:
         """Sort values with their places packed below them, which is far quicker than `argsort`."""
         kind = np.int32 if highest.bit_length() + self.bits < 32 else np.int64
-        keys = values.astype(kind)
+        keys: Array = values.astype(kind)
         keys <<= self.bits
         keys |= np.arange(len(keys), dtype=kind)[:, None]
         self.layout.sort(keys)
@@ -144,7 +144,7 @@ class Counted:
         cell = (self.ranks - self.low).astype(kind, copy=False)
         if along > 1:
             cell *= along
-        cell += np.arange(0, count * across, across, kind)
+        cell += np.arange(0, count * across, across, dtype=kind)
         if of_draw is not None:
             cell += self.source.select(of_draw.astype(kind) * (count * across), self.node)
         sums = np.zeros((self.span, classes * count), lane.dtype, self.layout.order)

@@ -38,7 +38,7 @@ class Router:
 
 
 class Sheet:
-    """Some rows, laid out once for the tiles of many runs of trees. Plain numbers are not copied."""
+    """Some rows, laid out once for the tiles of many runs of trees. Numbers are not copied."""
 
     def __init__(self, router: Router, x: Floats) -> None:
         self.router, self.rows = router, len(x)

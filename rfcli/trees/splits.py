@@ -85,9 +85,8 @@ class Search:
 
 def _candidates(columns: Columns, block: Block, column: Ints) -> Candidates:
     cells = block.cells(columns.table, column)
-    node = np.empty(column.shape, np.intp)
-    node[:] = np.arange(column.shape[1])
-    low, high, node = cells.min(axis=0), cells.max(axis=0), node.ravel()
+    node = np.arange(column.shape[1])[None].repeat(len(column), axis=0).ravel()
+    low, high = cells.min(axis=0), cells.max(axis=0)
     if columns.blank is None:
         return Candidates(cells, low, high, node, node[:0])
     twinned = ((high == columns.blank.take(column.ravel())) & (low != high)).nonzero()[0]
@@ -119,7 +118,7 @@ def _cheapest(
     saving = (len(span) - np.count_nonzero(to_sort)) * draws
     highest = int(candidates.high.max())
     step = max(1, CELLS_AT_ONCE // draws)
-    if saving < _CELLS_WORTH_A_SEARCH and to_sort.any() or draws < 5:
+    if (saving < _CELLS_WORTH_A_SEARCH and to_sort.any()) or draws < 5:
         for first in range(0, len(node), step):
             some = slice(first, first + step)
             yield some, Sorted(cells[:, some], highest, node[some], nodes, layout)

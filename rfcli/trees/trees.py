@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -102,4 +103,5 @@ AXIS = {
 def join(parts: Sequence[Trees]) -> Trees:
     if len(parts) == 1:
         return parts[0]
-    return replace(parts[0], **{k: np.concatenate([getattr(p, k) for p in parts]) for k in AXIS})
+    joined: dict[str, Any] = {k: np.concatenate([getattr(p, k) for p in parts]) for k in AXIS}
+    return replace(parts[0], **joined)

@@ -64,7 +64,7 @@ def _is_tree_shaped(trees: Trees) -> bool:
         return False
     has_parent = np.zeros(trees.root[-1], bool)
     has_parent[left] = has_parent[1:][left] = True
-    return np.count_nonzero(has_parent) == 2 * len(inner)
+    return bool(np.count_nonzero(has_parent) == 2 * len(inner))
 
 
 def _values_usable(trees: Trees) -> bool:
@@ -96,5 +96,5 @@ def are_valid_bags(bags: object) -> bool:
         and 0 < bags.fraction <= 1
         and is_absent_or_finite(bags.rate, bags.rows)
         and is_absent_or_finite(bags.group, bags.rows, "u")
-        and (bags.group is None or bags.group.max() < bags.rows)
+        and (bags.group is None or int(bags.group.max()) < bags.rows)
     )

@@ -42,6 +42,11 @@ class Ballots:
         count[1:][np.flatnonzero(self.trees.jump == 0)] = self.trees.leaf_entries
         return count.cumsum(out=count)
 
+    def trees_at_once(self, rows: int) -> int:
+        """Fewer where each pair needs room for many categories or outputs."""
+        cells = max(8, len(self.router.ordered), 0 if self.dense is None else self.trees.outputs)
+        return max(1, 8 * PAIRS_AT_ONCE // (rows * cells))
+
     def add(self, total: Floats, leaf: Ints, row: Ints, complete: bool) -> None:
         """Add each pair's leaf to its row of `total`. `complete` pairs cover every row, in turn."""
         outputs = self.trees.outputs
@@ -108,10 +113,7 @@ def _sum_sheet(
     voted: Ints,
 ) -> None:
     total, votes = np.zeros(sums.shape[1:]), np.zeros(sheet.rows, np.intp)
-    width = max(
-        1, len(ballots.router.ordered) // 8, 0 if ballots.dense is None else total.shape[1] // 8
-    )
-    step = max(1, PAIRS_AT_ONCE * (1 if voters is None else 2) // (sheet.rows * width))
+    step = ballots.trees_at_once(sheet.rows) * (1 if voters is None else 2)
     for stage, (start, stop) in enumerate(pairwise([0, *counts])):
         for first in range(start, stop, step):
             stop_if_cancelled()

@@ -1,4 +1,4 @@
-"""What a 100-level text column does to accuracy with 1,000 training rows, as noise and as signal."""
+"""What a 100-level text column does to accuracy on 1,000 rows, as noise and as signal."""
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier

@@ -115,3 +115,23 @@ def test_size_and_depth_limits_hold():
         ):
             assert depth <= 5
             assert len(rows) >= (4 if goes_right is None else 30)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_a_weak_signal_among_many_rows_gets_its_best_cut(classes, decimals):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(150_000, 2)).round(decimals)
+    y = 0.05 * x[:, 1] + random.lognormal(size=len(x))
+    y = y.argsort().argsort() * classes // len(y) if classes else y
+    centred = np.eye(classes)[y] if classes else y[:, None].copy()
+    centred -= centred.mean(axis=0)
+
+    def gains(column):
+        order = column.argsort()
+        left = np.flatnonzero(np.diff(column[order])) + 1
+        return (centred[order].cumsum(axis=0)[left - 1] ** 2).sum(axis=1) / left / (len(y) - left)
+
+    trees = fit(sample_of(x, y), kind="tree", max_depth=1).trees
+    (found,) = gains((x[:, trees.feature[0]] > trees.threshold[0]) * 1)
+    assert found >= max(gains(column).max() for column in x.T) * (1 - 1e-3)
