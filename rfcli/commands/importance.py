@@ -6,7 +6,7 @@ import pandas as pd
 from rfcli.commands.importance_effects import dependence_tables, shap_tables
 from rfcli.commands.importance_groups import group_table, named_groups
 from rfcli.commands.importance_selection import check_selectable, selection_table
-from rfcli.commands.importance_study import SHUFFLING, Study
+from rfcli.commands.importance_study import SHUFFLING, Study, chosen_metric
 from rfcli.commands.importance_summary import summarise
 from rfcli.commands.job import Job
 from rfcli.commands.result import Result
@@ -49,7 +49,7 @@ def run(job: Job, folder: RunFolder) -> Result:
 
 
 def _check_before_fitting(study: Study) -> None:
-    assert study.metric
+    chosen_metric(study.settings, study.job.dataset.train.task)
     named_groups(study)
     if study.settings.select:
         check_selectable(study.job.dataset.train)

@@ -10,18 +10,21 @@ from rfcli.commands.importance_study import Study
 from rfcli.data.sample import Sample
 from rfcli.explain.dependence import dependence
 from rfcli.explain.effects import Effects, Importance, chosen_rows
+from rfcli.explain.permutation import most_unusual
 from rfcli.explain.shap_tables import feature_shades, shap_scale, shap_table
 from rfcli.explain.tables import curve_table, direction_table
 from rfcli.parallel import ordered_map
 
 DEPENDENCE_ROWS = 200
+FEWEST_TEST_ROWS = 50
 
 
 def dependence_tables(study: Study, best_first: Ints) -> dict[str, pd.DataFrame]:
     job, predictor = study.job, study.predictor
     schema, train = job.dataset.schema, job.dataset.train
     # On its own training rows a deep tree shows the noise that it has memorised.
-    sample = job.dataset.test or train
+    test = job.dataset.test
+    sample = test if test and len(test) >= FEWEST_TEST_ROWS else train
     rows = sample.take(chosen_rows(sample, DEPENDENCE_ROWS, job.config.seed))
     found = ordered_map(
         lambda feature: dependence(predictor, rows, train.x[:, feature], feature),
@@ -40,7 +43,11 @@ def dependence_tables(study: Study, best_first: Ints) -> dict[str, pd.DataFrame]
 def shap_tables(study: Study, facts: dict[str, Any]) -> tuple[Importance, dict[str, pd.DataFrame]]:
     """The values of some rows; and as importance, their mean size, added up over the outputs."""
     job, sample = study.job, study.sample("shap")
-    chosen = np.sort(chosen_rows(sample, study.settings.shap_rows, job.config.seed))
+    if sample.task == "anomaly":
+        chosen = most_unusual(study.predictor.scores(sample.x, job.jobs)[:, 0])
+    else:
+        chosen = chosen_rows(sample, "all", job.config.seed)
+    chosen = np.sort(chosen[: study.settings.shap_rows])
     rows = sample.take(chosen)
     with job.progress("SHAP values") as progress:
         table = shap_table(study.predictor, rows.x, _numbers(rows), job.jobs, progress)

@@ -22,7 +22,15 @@ from rfcli.models.fitting import train
 from rfcli.models.predictor import Predictor
 
 ROW_NAMES = {"oob": "out-of-bag", "test": "test", "cv": "cross-validated", "train": "training"}
+FEWEST_IN_FOLD = 4
 SHUFFLING: tuple[Method, ...] = ("oob_permutation", "permutation")
+
+
+def chosen_metric(settings: ImportanceSettings, task: str) -> str:
+    if settings.metric in ("auto", DEFAULT_METRIC[task]):
+        return DEFAULT_METRIC[task]
+    check_metric(settings.metric, task, "importance.metric")
+    return "squared_error" if settings.metric == "mse" else settings.metric
 
 
 @dataclass
@@ -39,13 +47,9 @@ class Study:
         predictor = self.job.training(self.job.config.model).predictor
         return replace(predictor, model=own_form(predictor.model))
 
-    @cached_property
+    @property
     def metric(self) -> str:
-        task, name = self.job.dataset.train.task, self.settings.metric
-        if name in ("auto", DEFAULT_METRIC[task]):
-            return DEFAULT_METRIC[task]
-        check_metric(name, task, "importance.metric")
-        return "squared_error" if name == "mse" else name
+        return chosen_metric(self.settings, self.job.dataset.train.task)
 
     def obstacle(self, method: Method) -> str | None:
         """Why a method does not apply, if it does not."""
@@ -101,7 +105,7 @@ class Study:
         dataset = self.job.dataset
         if method in ("oob_permutation", "mdi"):
             return "train" if method == "mdi" else "oob"
-        if dataset.test is not None:
+        if dataset.test is not None and len(dataset.test) > 1:
             return "test"
         return "train" if method == "shap" or dataset.train.task == "anomaly" else "cv"
 
@@ -158,7 +162,11 @@ class Study:
     @cached_property
     def _fold_models(self) -> list[tuple[Predictor, Ints]]:
         job, config, sample = self.job, self.job.config, self.job.dataset.train
-        count = job.fold_count
+        # Within a fold of one row or one group, as in leave-one-out, a shuffle changes nothing.
+        units = len(sample) if sample.group is None else len(np.unique(sample.group))
+        count = max(2, min(job.fold_count, units // FEWEST_IN_FOLD))
+        if config.split.folds not in (None, count):
+            job.note(f"Importance uses {count} folds, so that each has enough rows to shuffle.")
         models = []
         with job.progress(f"Cross-validating {config.model.label}") as progress:
             for fitted, held in folds(sample, count, config.split.seed, config.split.stratify):

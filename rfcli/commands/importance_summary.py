@@ -28,10 +28,10 @@ _SHAPES = {
 
 def summarise(schema: Schema, tables: dict[str, pd.DataFrame], facts: Facts) -> Result:
     result = Result(tables=_rankings(tables, facts))
-    if "class_importance" in tables:
+    if "class_importance" in tables and (tables["class_importance"]["value"] > 0).any():
         result.tables.append(_by_class(tables["class_importance"]))
     if "directions" in tables:
-        result.tables.append(_directions(tables["directions"], schema))
+        result.tables.append(_directions(tables["directions"], schema, _doubtful(tables, facts)))
     if "selection" in tables:
         result.lines += [*_verdicts(tables["selection"]), _refit_line(facts["selection"])]
     if "shap" in tables:
@@ -91,13 +91,24 @@ def _by_class(table: pd.DataFrame) -> Table:
     return Table("What each class relies on most", frame)
 
 
-def _directions(table: pd.DataFrame, schema: Schema) -> Table:
+def _doubtful(tables: dict[str, pd.DataFrame], facts: Facts) -> set[str]:
+    """The features that are not clearly important, either alone or in their group."""
+    ranking = tables["importance"].drop_duplicates("feature")
+    doubtful = set(ranking.loc[ranking["low"] <= 0, "feature"])
+    if facts.get("groups"):
+        for group in tables["groups"].query("low > 0")["group"]:
+            doubtful -= set(facts["groups"].get(group, ()))
+    return doubtful
+
+
+def _directions(table: pd.DataFrame, schema: Schema, doubtful: set[str]) -> Table:
     effects = []
     for row in table.to_dict("records"):
         output = f"P({row['output']})" if schema.task == "classification" else row["output"]
         values = _ends(row["low_value"], row["high_value"], row["direction"] != "flat")
         places = {end: row[end] for end in ("lowest", "highest")}
-        effects.append(f"{output} {_SHAPES[row['direction']].format(**values, **places)}")
+        shape = _SHAPES[row["direction"]].format(**values, **places)
+        effects.append(f"{output} {shape}{'; may be noise' if row['feature'] in doubtful else ''}")
     frame = pd.DataFrame({"feature": table["feature"], "effect": effects})
     return Table("Direction", frame, "The mean prediction as one feature alone is varied.")
 

@@ -19,7 +19,6 @@ MAX_DONORS = 16
 """A party is a bit for each donor."""
 PAIRS_AT_ONCE = 1 << 15
 _MARKS_AT_ONCE = 1 << 22
-_LEAF_CELLS_AT_ONCE = 1 << 21
 _BIT = (1 << np.arange(MAX_DONORS)).astype(np.uint16)[:, None]
 
 
@@ -77,17 +76,17 @@ class Surveyor:
     def set_of_node(self) -> Ints:
         """(nodes,) A leaf tests no set."""
         of_feature = self.sets.of_feature.astype(np.min_scalar_type(self.sets.count))
-        of_node = of_feature.take(self.trees.feature, mode="wrap")
+        of_node = of_feature[self.trees.feature]  # `take` would widen every index at once
         return np.maximum(of_node, (self.trees.jump == 0) * of_node.dtype.type(self.sets.count))
 
     @property
     def pairs_at_once(self) -> int:
         return min(PAIRS_AT_ONCE, 1 + _MARKS_AT_ONCE // self.sets.count)
 
-    def runs(self, rows: int) -> list[range]:
-        """Runs of trees that fill a block of pairs, yet whose dense leaf values stay small."""
-        count, cells = len(self.trees), int(self.trees.size.max()) * self.trees.outputs
-        step = max(1, min(self.pairs_at_once // max(rows, 1), _LEAF_CELLS_AT_ONCE // cells))
+    def runs(self, rows: int, most: int | None = None) -> list[range]:
+        """Runs of at `most` so many trees that fill a block of pairs, with `rows` to a tree."""
+        count = len(self.trees)
+        step = max(1, min(self.pairs_at_once // max(rows, 1), count if most is None else most))
         return [range(start, min(start + step, count)) for start in range(0, count, step)]
 
     def survey(self, tile: Tile, tree: Ints, rows: Ints) -> tuple[Ints, Parties]:

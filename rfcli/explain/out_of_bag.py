@@ -1,5 +1,6 @@
 """Permutation importance tree by tree, each on the rows that it did not see."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from rfcli.parallel import Progress, ordered_map, stop_if_cancelled
 from rfcli.randomness import stream
 from rfcli.trees.nodes import leaf_values
 from rfcli.trees.routing import Sheet, Tile
+
+_NODE_VALUES_AT_ONCE = 1 << 22
 
 
 def out_of_bag_importance(
@@ -54,7 +57,8 @@ def per_tree_effects(
     surveyor = Surveyor(forest.trees, sets)
     trial = _Trial(forest, sample.take(rows), surveyor, unseen, loss, repeats, seed)
     total, votes = np.zeros(len(rows) * sets.count), np.zeros(len(rows))
-    runs = surveyor.runs(len(rows) if held_out else 3 * len(rows) // 8)
+    most = _NODE_VALUES_AT_ONCE // (int(forest.trees.size.max()) * forest.trees.outputs)
+    runs = surveyor.runs(len(rows) if held_out else round(len(rows) / math.e), most)
     for run, (voted, rises) in zip(runs, ordered_map(trial.measure, runs, jobs), strict=True):
         votes += voted
         for cell, rise in rises:

@@ -1,11 +1,12 @@
 """Permutation importance of a whole model on given rows, by any metric."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
-from rfcli.arrays import Bools, Floats, Ints
+from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.explain.detours import MAX_DONORS, Sets
@@ -22,7 +23,8 @@ from rfcli.randomness import stream
 UNUSUAL_SHARE = 0.05
 """Without a target, importance is measured on this share of rows: the most unusual."""
 
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 2560
+_FEWEST_TO_DIVIDE = 500
 _SCORES_AT_ONCE = 1 << 23
 
 
@@ -54,17 +56,17 @@ def permutation_effects(
                 progress(round(100 * (done + share_done)), 100 * len(passes))
         scores = np.concatenate(blocks)
         rise[first : first + width] += _summed_rises(predictor, sample, scores, metric)
-    effects = Effects(rise / repeats, rows)
-    return (
-        effects.keep(_most_unusual(scores[:, 0, -1, 0])) if metric == "anomaly_score" else effects
-    )
+    kept = most_unusual(scores[:, 0, -1, 0]) if metric == "anomaly_score" else slice(None)
+    return Effects(rise[:, kept] / repeats, rows[kept])
 
 
 def _shuffled_blocks(
     swapper: Swapper, x: Floats, shuffles: range, seed: int, jobs: int
 ) -> Iterator[tuple[Floats, float]]:
     """Each block is a random sample of the rows, so it is enough to shuffle within it."""
-    blocks = np.array_split(x, -(-len(x) // _ROWS_AT_ONCE // 2) * 2 if len(x) > 500 else 1)
+    # An even count, and one that does not depend on the jobs, so that the shuffles do not either.
+    count = 2 * math.ceil(len(x) / (2 * _ROWS_AT_ONCE)) if len(x) >= _FEWEST_TO_DIVIDE else 1
+    blocks = np.array_split(x, count)
 
     def shuffled(index: int) -> tuple[Floats, float]:
         rows = len(blocks[index])
@@ -113,6 +115,6 @@ def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric:
     return -values if higher_is_better(metric) else values
 
 
-def _most_unusual(score: Floats) -> Bools:
-    count = min(len(score), max(10, round(UNUSUAL_SHARE * len(score))))
-    return score >= np.sort(score)[-count]
+def most_unusual(score: Floats) -> Ints:
+    """The positions of the highest anomaly scores, highest first."""
+    return np.argsort(-score, kind="stable")[: max(10, round(UNUSUAL_SHARE * len(score)))]

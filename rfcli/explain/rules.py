@@ -41,10 +41,8 @@ class Reading:
         records: list[dict[str, Any]] = [{"node": 0, "parent": None, "side": None, "depth": 0}]
         for record in records:
             node, depth = record["node"], record["depth"]
-            left, rule = node + int(trees.jump[node]), None
-            if left != node:
-                feature = int(trees.feature[node])
-                rule = self._condition(feature, self._spans(left)[feature], only_last=node)
+            left = node + int(trees.jump[node])
+            rule = None if left == node else self._question(node, left)
             if left != node and depth < DRAWN_DEPTH:
                 records += [
                     {"node": child, "parent": node, "side": side, "depth": depth + 1}
@@ -99,10 +97,15 @@ class Reading:
             )
         return spans
 
-    def _condition(self, feature: int, span: _Span, only_last: int | None = None) -> str:
+    def _question(self, node: int, left: int) -> str:
+        """The lower bound of a number was settled further up, so it is not asked again."""
+        feature = int(self._trees.feature[node])
+        span = self._spans(left)[feature]
+        is_category = self.schema.level_names[feature]
+        return self._condition(feature, span if is_category else replace(span, low=-np.inf))
+
+    def _condition(self, feature: int, span: _Span) -> str:
         name, is_category = self.schema.features[feature], self.schema.level_names[feature]
-        if only_last is not None and not is_category:
-            span = replace(span, low=-np.inf)
         test = self._among_levels(feature, span) if is_category else self._between(feature, span)
         if test is None:
             return f"{name} is blank"

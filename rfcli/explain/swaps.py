@@ -14,8 +14,10 @@ from rfcli.models.model import Model
 from rfcli.models.predictor import Predictor
 from rfcli.models.stacking import Stack
 from rfcli.parallel import stop_if_cancelled
-from rfcli.trees.nodes import leaf_values
 from rfcli.trees.routing import Sheet
+from rfcli.trees.votes import Ballots
+
+_VOTES_AT_ONCE = 1 << 17
 
 
 def own_form(model: Model) -> Model:
@@ -73,17 +75,28 @@ def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> F
     own = np.zeros((rows, trees.outputs))
     change = np.zeros((rows, count, surveyor.sets.count + 1, trees.outputs))
     with_donors = np.vstack([np.arange(rows), donors])
+    step = max(1, _VOTES_AT_ONCE // trees.outputs)
     for run in surveyor.runs(rows):
         stop_if_cancelled()
         tree = np.arange(run.start, run.stop).repeat(rows)
         leaf, parties = surveyor.survey(sheet.tile(run), tree, np.tile(with_donors, len(run)))
-        value, first_node = leaf_values(trees.part(run.start, run.stop)), trees.root[run.start]
-        of_pair = value.take(leaf - first_node, axis=0)
+        of_pair = _votes(model.ballots, leaf)
         own += of_pair.reshape(-1, *own.shape).sum(axis=0)
-        of_party = value.take(parties.node - first_node, axis=0)
-        _add_changes(change, parties, of_party - of_pair.take(parties.pair, axis=0))
+        for start in range(0, len(parties.pair), step):
+            some = Parties._make(part[start : start + step] for part in parties)
+            of_party = _votes(model.ballots, some.node)
+            _add_changes(change, some, of_party - of_pair.take(some.pair, axis=0))
     total = (change + own[:, None, None]).reshape(-1, trees.outputs)
     return model.finish(model.base + model.scale * total)
+
+
+def _votes(ballots: Ballots, leaf: Ints) -> Floats:
+    """(leaves, outputs)"""
+    if ballots.dense is not None:
+        return ballots.dense.take(leaf, axis=0, mode="wrap")
+    votes = np.zeros((len(leaf), ballots.trees.outputs))
+    ballots.add(votes, leaf, np.arange(len(leaf)), complete=False)
+    return votes
 
 
 def _add_changes(total: Floats, parties: Parties, change: Floats) -> None:

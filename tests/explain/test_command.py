@@ -89,6 +89,7 @@ def test_every_table_is_the_same_for_any_jobs(table):
         (["data.time=day"], {"permutation": "test", "mdi": "train"}, "future"),
         (["data.time=day", "split.test=0"], {"permutation": "cv", "mdi": "train"}, "future"),
         (["model.kind=linear", "split.test=0"], {"permutation": "cv"}, "cross-validated"),
+        (["model.kind=tree", "split.folds=300"], {"permutation": "cv", "mdi": "train"}, "75 folds"),
         (["split.test=0"], {"oob_permutation": "oob", "mdi": "train"}, ""),
         (["split.folds=3"], {"oob_permutation": "oob", "permutation": "cv", "mdi": "train"}, ""),
         (["data.group=day"], {"oob_permutation": "oob", "permutation": "test", "mdi": "train"}, ""),
