@@ -101,7 +101,7 @@ def _job_of(source: Source, shared: Shared) -> Job:
         terminal.say(f"Source: {source.text}")
         voice = Voice(terminal.say, terminal.warn, terminal.progress)
     return Job(
-        source.config, source.text, source.run, source.overridden,
+        source.config, source.run, source.overridden,
         jobs=_cores(shared), figures=not shared.no_figures, voice=voice,
     )  # fmt: skip
 

@@ -34,7 +34,6 @@ class Voice:
 @dataclass
 class Job:
     config: Config
-    source: str = ""
     source_run: RunFolder | None = None
     overridden: bool = False
     """Whether the command line changed the source run's data, split, seed or model."""

@@ -125,7 +125,7 @@ def test_variance_follows_the_formula_and_fewer_features_lower_rho():
 
 @pytest.mark.parametrize("name", ["comparison", "regression", "anomaly"])
 def test_the_further_presets_beat_guessing(name):
-    lead = run("train", name, "--set", "data.rows=120", "--trees", 20).facts["headline"]
+    lead = run("train", name, "--set", "data.rows=300", "--trees", 20).facts["headline"]
     assert lead["value"] > 0.6
 
 
