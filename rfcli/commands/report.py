@@ -64,9 +64,9 @@ def _summary(report: Report, folder: RunFolder, say: Prose) -> Result:
         result.lines += [f"! {finding}" for finding in chapter.findings]
         result.lines += [text for section in chapter.sections for text in section.texts]
         result.lines += [
-            f"{section.title}: {say('page.missing')} {section.command}"
+            say("page.compute", section=section.title, command=section.command(folder.home))
             for section in chapter.sections
-            if section.command
+            if section.missing
         ]
         result.lines += ["", chapter.paragraph, ""] if chapter.paragraph else []
     result.lines.append(f"Open {folder.home / PAGE}")

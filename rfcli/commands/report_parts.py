@@ -6,17 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rfcli.commands.job import Job
-from rfcli.commands.wrapper import draw, execute, recording
+from rfcli.commands.wrapper import execute, recording
 from rfcli.config import Config
 from rfcli.config.overrides import Overrides
 from rfcli.config.saving import config_text
 from rfcli.config.sources import resolve
 from rfcli.errors import InputError
+from rfcli.figures.catalogue import plan
+from rfcli.figures.drawing import draw_plots
 from rfcli.report.study import STAGES, Study
 from rfcli.runs.creation import slug
 from rfcli.runs.folder import CONFIG, LOG, RECORD, RunFolder
+from rfcli.runs.replacement import own_files
 
 MAX_SUBJECTS = 20
+LOOKS = {"formats", "language", "dpi", "font"}  # the figure settings that change no table
 # A sweep may grow the largest forest, and the others are then cut from it.
 RUNNING_ORDER = ("data", "sweep", "train", "importance")
 
@@ -54,6 +58,7 @@ def subjects_of(jobs: list[Job]) -> list[Subject]:
         if job.source_run is None or job.overridden:
             subjects.append(Subject(job))
         else:
+            _refuse_idle_options(job.config, job.source_run)
             for run in _leaves(job.source_run):
                 _place(Stored(run, _read_config(run.path)), job, subjects)
     if len(subjects) > MAX_SUBJECTS:
@@ -69,23 +74,50 @@ def fill(subject: Subject, folder: RunFolder) -> Study:
         job.config = job.config.model_copy(update={"figures": figures})
     if subject.stored:
         runs = {
-            name: _redraw(_reading(job, part), part.run, folder)
+            name: _copy(_reading(job, part), part.run, folder)
             for name, part in subject.stored.items()
         }
     else:
         runs = _compute(job, folder)
     ordered = {command: runs[command] for command in (*STAGES, "predict") if command in runs}
+    if job.figures:
+        _draw(job, list(ordered.values()))
     return Study(subject.label, job.config, ordered)
 
 
 def _compute(job: Job, folder: RunFolder) -> dict[str, RunFolder]:
     """Through the one job, which reads the data once and grows each forest once."""
+    wanted, job.figures = job.figures, False  # they are drawn together afterwards
     results = {name: execute(name, job, Path(name), within=folder) for name in RUNNING_ORDER}
+    job.figures = wanted
     return {name: result.folder for name, result in results.items() if result.folder}
+
+
+def _draw(job: Job, runs: list[RunFolder]) -> None:
+    plots = {run.path / "figures": plan(run.table, run.facts, job.config.figures) for run in runs}
+    warnings = draw_plots(plots, job.jobs)
+    for text in warnings:
+        job.warn(text)
+    for run in runs:
+        run.info["warnings"] = list(dict.fromkeys([*run.info["warnings"], *warnings]))
+        run.info["files"] = own_files(run.path)
+        run.save_info()
 
 
 def _read_config(path: Path) -> Config:
     return resolve(str(path), "report", Overrides()).config
+
+
+def _refuse_idle_options(config: Config, run: RunFolder) -> None:
+    """Redrawing would ignore an option that asks for other tables."""
+    asked, stored = (
+        c.model_dump(exclude={"figures": LOOKS}) for c in (config, _read_config(run.path))
+    )
+    if changed := [key for key in asked if asked[key] != stored[key]]:
+        raise InputError(
+            f"{run.path} is only redrawn, so a change to {' and '.join(changed)} would do nothing. "
+            f"To compute it again with these options, name {run.path / CONFIG} in its place."
+        )
 
 
 def _leaves(run: RunFolder) -> Iterator[RunFolder]:
@@ -112,7 +144,8 @@ def _place(part: Stored, job: Job, subjects: list[Subject]) -> None:
 
 def _reading(job: Job, part: Stored) -> Job:
     """A job that speaks for a stored run, with the figure settings now asked for."""
-    config = part.config.model_copy(update={"figures": job.config.figures})
+    figures = part.config.figures.model_copy(update=job.config.figures.model_dump(include=LOOKS))
+    config = part.config.model_copy(update={"figures": figures})
     notes = list(part.run.facts.get("notes", []))
     return replace(job, config=config, source_run=part.run, notes=notes, warnings=[], folders=[])
 
@@ -128,14 +161,13 @@ def _name(subjects: list[Subject]) -> None:
         )
 
 
-def _redraw(job: Job, source: RunFolder, within: RunFolder) -> RunFolder:
-    """A copy of the run with new figures, so that the report's folder stands alone."""
+def _copy(job: Job, source: RunFolder, within: RunFolder) -> RunFolder:
+    """A copy of the run, less its figures, so that the report's folder stands alone."""
     with recording(source.command, job, Path(source.command), within) as folder:
         folder.facts.update({"computed_with": source.info["versions"], **source.facts})
         folder.info["data_hash"] = source.info["data_hash"]
         _copy_results(source, folder)
-        draw(job, folder)
-        job.warnings = list(dict.fromkeys([*source.info["warnings"], *job.warnings]))
+        job.warnings += source.info["warnings"]
     return folder
 
 

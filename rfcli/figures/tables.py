@@ -33,9 +33,8 @@ def numbers(column: pd.Series) -> Floats:
 
 
 def where(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    for column, value in wanted.items():
-        table = table[table[column] == value]
-    return table
+    matches = [np.asarray(table[column].array == value) for column, value in wanted.items()]
+    return table.take(np.flatnonzero(np.all(matches, axis=0)))
 
 
 def held_out_split(table: pd.DataFrame, order: tuple[str, ...] = HELD_OUT) -> str:

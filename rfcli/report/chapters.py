@@ -52,7 +52,11 @@ class Section:
     tables: list[Exhibit] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     rules: str = ""
-    command: str = ""  # what to run, if the section is missing
+    missing: tuple[str, Path] | None = None  # the command that would fill it, and its source
+
+    def command(self, start: Path = Path()) -> str:
+        """What to type, in the folder from which `start` leads to the report."""
+        return _command(self.missing[0], start / self.missing[1]) if self.missing else ""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,11 @@ def chapter(study: Study, say: Prose, root: Path) -> Chapter:
         paragraph=paragraph.paragraph(study, say),
         notes=notes,
         warnings=warnings,
-        commands=[_command(name, run, root) for name, run in study.runs.items() if name in STAGES],
+        commands=[
+            _command(name, run.path.relative_to(root) / CONFIG)
+            for name, run in study.runs.items()
+            if name in STAGES
+        ],
         config=(lead.path / CONFIG).read_text(encoding="utf-8"),
         provenance=_provenance(lead, say),
     )
@@ -115,7 +123,7 @@ def _section(study: Study, say: Prose, stage: str, root: Path) -> Section:
     title, run = say(f"section.{stage}"), study.runs.get(stage)
     if run is None:
         source = study.runs.get("train") or next(iter(study.runs.values()))
-        return Section(title, command=_command(stage, source, root))
+        return Section(title, missing=(stage, source.path.relative_to(root)))
     makers, patterns = SECTIONS[stage]
     return Section(
         title,
@@ -148,8 +156,8 @@ def _rules(run: RunFolder, most: int = 60) -> str:
     return "\n".join(lines[:most] + ["…"] * (len(lines) > most))
 
 
-def _command(command: str, run: RunFolder, root: Path) -> str:
-    return shlex.join(["rf", command, (run.path / CONFIG).relative_to(root).as_posix()])
+def _command(command: str, source: Path) -> str:
+    return shlex.join(["rf", command, source.as_posix()])
 
 
 def _provenance(run: RunFolder, say: Prose) -> str:

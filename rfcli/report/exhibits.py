@@ -16,7 +16,7 @@ from rfcli.figures.tables import (
 )
 from rfcli.metrics.names import higher_is_better
 from rfcli.report.answers import verdict_on
-from rfcli.report.prose import MISSING, Prose, number, span
+from rfcli.report.prose import MISSING, Prose, alike, number, span
 from rfcli.report.study import Study, first
 
 MAX_ROWS = 30
@@ -125,7 +125,7 @@ def anomalies(study: Study, say: Prose) -> Iterator[Exhibit]:
     if table is None:
         return
     shown = table.iloc[:10, :8]
-    cells = [column.map(number) if column.dtype.kind == "f" else labels(column).fillna(MISSING)
+    cells = [alike(column) if column.dtype.kind == "f" else labels(column).fillna(MISSING)
              for _, column in shown.items()]  # fmt: skip
     header = [*_heads(say, "row", "score"), *shown.columns[2:]]
     note = _cut_note(say, len(shown), len(table), "anomalies")
@@ -192,14 +192,14 @@ def importance(study: Study, say: Prose) -> Iterator[Exhibit]:
     method, top = study.facts["importance_method"], ranking.head(MAX_FEATURES)
     cells = {
         say("head.feature"): list(top["feature"]),
-        say.title("method", method_key(study.facts)): list(top["value"].map(number)),
-        say("head.interval"): [span(row) for _, row in top.iterrows()],
+        say.title("method", method_key(study.facts)): alike(top["value"]),
+        say("head.interval"): [span(row, top["value"].abs().max()) for _, row in top.iterrows()],
     }
     for other, rows in table[table["method"] != method].groupby("method", sort=False):
         title = say.title("method", method_key(study.facts, str(other)))
-        cells[title] = [number(v) for v in _of_features(rows, "value", top)]
+        cells[title] = alike(_of_features(rows, "value", top))
     if (weights := study.table("weights")) is not None:
-        cells[say("head.weight")] = [number(v) for v in _of_features(weights, "weight", top)]
+        cells[say("head.weight")] = alike(_of_features(weights, "weight", top))
     if (verdicts := study.table("selection")) is not None:
         found = _of_features(verdicts, "verdict", top)
         cells[say("head.verdict")] = [say.term("verdict", verdict) for verdict in found]
@@ -215,11 +215,11 @@ def groups(study: Study, say: Prose) -> Iterator[Exhibit]:
     table, alone = study.table("groups"), study.table("importance")
     if table is None or alone is None or not study.facts["groups"]:
         return
-    rows = []
+    rows, largest = [], table["value"].abs().max()
     for _, row in grouped_ranking(table, alone, study.facts, MAX_FEATURES).iterrows():
         group = say("label.group", name=row["name"], count=row["members"])
         name = {"group": group, "member": MEMBER + row["name"]}.get(row["role"], row["name"])
-        rows.append([name, number(row["value"]), span(row)])
+        rows.append([name, number(row["value"], like=largest), span(row, largest)])
     header = _heads(say, "group", "importance", "interval")
     yield Exhibit(say("table.groups"), header, rows, "lrr", say("table.groups_note"))
 

@@ -48,8 +48,8 @@ def _settings(study: Study) -> dict[str, str]:
     config = study.config.model_dump(mode="json")
     settings = {"seed": config["seed"]} | {
         f"{section}.{key}": value
-        for section in ("model", "split")
+        for section in ("model", "split", "data")
         for key, value in config[section].items()
     }
-    settings |= {f"data.{key}": config["data"][key] for key in ("target", "drop")}
+    del settings["data.path"], settings["data.test_path"]  # they hold the machine's own folders
     return {key: "none" if value in (None, []) else str(value) for key, value in settings.items()}

@@ -52,20 +52,27 @@ def shortened(value: object) -> str:
     return text if len(text) <= MAX_NAME else f"{text[: MAX_NAME - 21]}…{text[-20:]}"
 
 
-def number(value: float | None, signed: bool = False) -> str:
-    """Three decimals for a score; about four digits for anything larger or much smaller."""
+def number(value: float | None, signed: bool = False, like: float | None = None) -> str:
+    """Three decimals for a score, and about four digits for anything larger.
+
+    In a column, `like` is its largest value, which sets the decimals of them all.
+    """
     if value is None or not math.isfinite(value):
         return MISSING
-    size = abs(value)
+    size = abs(like or value)
     form = ".3f" if size < 10 else ".2f" if size < 100 else ".1f" if size < 1000 else ",.0f"
-    if size >= 1e12 or 0 < size < 0.001:
-        form = ".4f" if 0.00005 <= size < 1 else ".2e"
+    if size >= 1e12 or 0 < size < (0.1 if like else 0.001):
+        form = ".4f" if (0.005 if like else 0.00005) <= size < 1 else ".2e"
     text = format(value, f"{'+' if signed else ''}z{form}")
     return text.replace("-", "−")
 
 
-def span(row: pd.Series, low: str = "low", high: str = "high") -> str:
+def alike(values: pd.Series) -> list[str]:
+    return [number(value, like=values.abs().max()) for value in values]
+
+
+def span(row: pd.Series, like: float | None = None) -> str:
     """An interval in a table."""
-    if pd.isna(row[low]) or pd.isna(row[high]):
+    if pd.isna(row["low"]) or pd.isna(row["high"]):
         return MISSING
-    return f"[{number(row[low])}, {number(row[high])}]"
+    return f"[{number(row['low'], like=like)}, {number(row['high'], like=like)}]"

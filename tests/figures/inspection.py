@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from functools import cache
 
 from matplotlib.text import Text
 
@@ -11,11 +12,12 @@ from rfcli.figures.settings import FigureSettings
 from rfcli.runs.folder import RunFolder
 
 
+@cache
 def plots_of(report, **settings):
     return [
         plot
         for run in RunFolder.open(report).parts()
-        for plot in plan(run.table, run.facts, FigureSettings(**settings))
+        for plot in plan(run.table, run.facts, FigureSettings(**{"dpi": 72, **settings}))
     ]
 
 

@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,8 +10,17 @@ from rfcli.models import fitting
 from tests.report import examples
 from tests.running import rf
 
-SMALL = ("--set", "data.rows=120", "--trees", "6", "--no-figures")
-SWEPT = (*SMALL, "--set", "sweep={grid: {trees: [2, 9]}, repeats: 1}")
+# One feature has no decision regions, which would take most of the time.
+TINY = "data: {path: tiny.csv, target: y}\nsweep: {grid: {trees: [2, 9]}, repeats: 1}\n"
+SMALL = ("--trees", "6", "--no-figures")
+
+
+@pytest.fixture(autouse=True)
+def _tiny_configs():
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=80)})
+    table.assign(y=table["x"].abs() > 0.6).to_csv("tiny.csv", index=False)
+    for name in ("tiny.yaml", "twin.yaml"):
+        Path(name).write_text(TINY)
 
 
 @pytest.fixture
@@ -36,10 +46,10 @@ def page_of(done):
 
 
 def test_a_config_runs_every_command_and_fits_no_forest_twice(fits):
-    folder = rf("report", "moons", *SWEPT).folder
+    folder = rf("report", "tiny.yaml", *SMALL).folder
     for part in ("data/train.csv", "train/model.npz", "sweep/sweep.csv", "importance/weights.csv"):
         assert (folder / part).is_file()
-    assert fits.count(("forest", 4, 42)) == 1
+    assert fits.count(("forest", 1, 42)) == 1
 
 
 def test_a_run_is_redrawn_with_no_fit_and_no_table(fits):
@@ -56,46 +66,46 @@ def test_a_run_is_redrawn_with_no_fit_and_no_table(fits):
 
 
 def test_missing_sections_name_commands_that_work(monkeypatch):
-    rf("train", "moons", *SMALL, "--out", "run")
+    rf("train", "tiny.yaml", *SMALL, "--out", "run")
     done = rf("report", "run", "--no-figures")
-    assert "rf importance train/config.yaml" in page_of(done)
-    assert "rf sweep train/config.yaml" in page_of(done)
+    assert "<code>rf importance train</code>" in page_of(done)
+    assert f"rf sweep {done.folder / 'train'}" in done.out
     monkeypatch.chdir(done.folder)
-    assert rf("importance", "train/config.yaml", "--no-figures").status == 0
+    assert "saved model" in rf("importance", "train", "--no-figures").out
 
 
 def test_runs_of_one_model_are_joined_and_others_set_side_by_side():
-    rf("train", "moons", *SMALL, "--out", "deep")
-    rf("importance", "moons", *SMALL, "--out", "ranked")
-    rf("train", "moons", *SMALL, "--max-depth", "1", "--out", "stump")
+    rf("train", "tiny.yaml", *SMALL, "--out", "deep")
+    rf("importance", "tiny.yaml", *SMALL, "--out", "ranked")
+    rf("train", "tiny.yaml", *SMALL, "--max-depth", "1", "--out", "stump")
     done = rf("report", "deep", "stump", "ranked", "--no-figures")
     parts = [
         name.removesuffix("/run.json") for name in contents(done.folder) if "/run.json" in name
     ]
     assert sorted(parts) == [
-        "moons.1",
-        "moons.1/importance",
-        "moons.1/train",
-        "moons.2",
-        "moons.2/train",
+        "tiny.1",
+        "tiny.1/importance",
+        "tiny.1/train",
+        "tiny.2",
+        "tiny.2/train",
     ]
     scores = pd.read_csv(done.folder / "runs.csv")
-    assert scores["run"].tolist() == ["moons (1)", "moons (2)"]
+    assert scores["run"].tolist() == ["tiny (1)", "tiny (2)"]
     summary = (done.folder / "report.md").read_text(encoding="utf-8")
     assert "| model.max_depth | none | 1 |" in summary
     assert "model.trees" not in summary
 
 
 def test_several_configs_get_a_subfolder_each_and_can_be_checked():
-    arguments = ("report", "moons", "bagging", *SWEPT, "--out", "both")
+    arguments = ("report", "tiny.yaml", "twin.yaml", *SMALL, "--out", "both")
     rf(*arguments)
-    assert Path("both/moons/train/metrics.csv").is_file()
-    assert Path("both/bagging/train/metrics.csv").is_file()
+    assert Path("both/tiny/train/metrics.csv").is_file()
+    assert Path("both/twin/train/metrics.csv").is_file()
     assert rf(*arguments, "--check").status == 0
 
 
 def test_regenerating_changes_nothing_but_the_logs_and_spares_the_user_s_files():
-    arguments = ("report", "moons", *SWEPT, "--out", "results")
+    arguments = ("report", "tiny.yaml", *SMALL, "--out", "results")
     rf(*arguments)
     Path("results/notes.txt").write_text("mine")
     before = contents("results")
@@ -106,7 +116,7 @@ def test_regenerating_changes_nothing_but_the_logs_and_spares_the_user_s_files()
 
 
 def test_a_report_redrawn_in_place_keeps_its_model():
-    rf("report", "moons", *SWEPT, "--out", "results")
+    rf("report", "tiny.yaml", *SMALL, "--out", "results")
     before = contents("results")
     done = rf("report", "results", "--out", "results", "--language", "zh", "--no-figures")
     assert "模型效果如何" in page_of(done)
@@ -114,14 +124,22 @@ def test_a_report_redrawn_in_place_keeps_its_model():
     assert all(after[name] == before[name] for name in before if name.endswith((".csv", ".npz")))
 
 
+def test_an_option_that_redrawing_would_ignore_is_refused():
+    rf("train", "tiny.yaml", *SMALL, "--out", "run")
+    done = rf("report", "run", "--set", "importance.shap=true")
+    assert done.status == 2
+    assert "config.yaml" in done.err
+    assert (rf("report", "run", "--seed", "1", "--no-figures").folder / "sweep").is_dir()
+
+
 def test_a_report_never_replaces_the_run_it_is_about():
-    rf("train", "moons", *SMALL, "--out", "run")
+    rf("train", "tiny.yaml", *SMALL, "--out", "run")
     assert rf("report", "run", "--out", "run").status == 2
     assert json.loads(Path("run/run.json").read_text())["command"] == "train"
 
 
 def test_tables_saved_by_a_spreadsheet_are_read_and_damaged_ones_are_named():
-    rf("train", "moons", *SMALL, "--out", "run")
+    rf("train", "tiny.yaml", *SMALL, "--out", "run")
     expected = page_of(rf("report", "run", "--no-figures"))
     metrics = pd.read_csv("run/metrics.csv")
     metrics.to_csv("run/metrics.csv", index=False, float_format="%.9g", lineterminator="\r\n")
@@ -141,10 +159,10 @@ def test_a_prediction_run_is_reported():
 
 
 class TestCheck:
-    arguments = ("report", "moons", *SWEPT, "--out", "results", "--check")
+    arguments = ("report", "tiny.yaml", *SMALL, "--out", "results", "--check")
 
     @pytest.fixture(autouse=True)
-    def _stored(self):
+    def _stored(self, _tiny_configs):
         rf(*self.arguments[:-1])
 
     def shift_test_accuracy(self, by):
@@ -162,7 +180,7 @@ class TestCheck:
         self.shift_test_accuracy(0.001)
         for done in (rf(*self.arguments), rf("report", "results", "--check")):
             assert done.status == 3
-            (line,) = [line for line in done.out.splitlines() if ".csv" in line]
+            (line,) = [line for line in done.out.splitlines() if "is now" in line]
             assert "metrics.csv" in line
             assert "(forest test accuracy), value" in line
 
@@ -179,4 +197,4 @@ class TestCheck:
 def test_a_check_needs_something_to_compare_with():
     assert "--out" in rf("report", "moons", "--check").err
     assert rf("report", "moons", "--check", "--out", "nowhere").status == 2
-    assert list(Path().iterdir()) == []
+    assert not any(path.is_dir() for path in Path().iterdir())

@@ -152,6 +152,8 @@ def _single_tree(sheet: Sheet, axes: Axes, scores: pd.DataFrame) -> None:
 def _finish(sheet: Sheet, panels: list[Axes], grid: Grid, key: str, scores: pd.DataFrame) -> None:
     if scores["spread"].max() > 1e-12:
         sheet.key(Patch(color=theme.GREY, alpha=0.25, linewidth=0), sheet.words("label.seeds"))
+    for axes in panels:
+        axes.autoscale(axis="y")  # level lines get a margin too
     low, high = np.transpose([axes.get_ylim() for axes in panels])
     for axes in panels:
         _name_settings(sheet, axes, grid, key)

@@ -12,6 +12,10 @@ from rfcli.figures.tables import where
 DEPTH = 3
 BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.5, 1.68, 0.6  # inches
 POINTS = 7.5
+RULE_PHRASES = (
+    " or is blank", " and is not blank", " is not blank", " is blank",
+    " is not one of ", " is one of ", " is not ", " is ", " <= ",
+)  # fmt: skip
 
 
 def tree(sheet: Sheet, plot: Plot) -> None:
@@ -49,7 +53,7 @@ def _box(sheet: Sheet, axes: Axes, node: pd.Series, x: float, y: float) -> None:
     room, asks = BOX_WIDTH - 0.1, pd.notna(node["rule"]) and node["depth"] < DEPTH
     support = sheet.words("label.node_rows", rows=node["rows"])
     if asks:
-        lines = sheet.fonts.wrap(node["rule"].replace(" <= ", " ≤ "), room, POINTS)
+        lines = sheet.fonts.wrap(_question(sheet, node["rule"]), room, POINTS)
     else:
         share = f" ({node['share']:.0%})" if pd.notna(node["share"]) else ""
         lines = [sheet.fonts.fit(f"→ {node['prediction']}{share}", room, POINTS)]
@@ -63,6 +67,14 @@ def _box(sheet: Sheet, axes: Axes, node: pd.Series, x: float, y: float) -> None:
     axes.text(y=y - 0.07, s="\n".join(lines), size=POINTS, **middle)  # type: ignore[arg-type]
     support = sheet.fonts.fit(support, room, 6.5)
     axes.text(y=y + 0.16, s=support, size=6.5, color=theme.GREY, **middle)  # type: ignore[arg-type]
+
+
+def _question(sheet: Sheet, rule: str) -> str:
+    """The rule in the sheet's language. Wording that occurs twice may be in a name, so it stays."""
+    for phrase in RULE_PHRASES:
+        if rule.count(phrase) == 1:
+            rule = rule.replace(phrase, sheet.words(f"rule.{phrase}"))
+    return rule
 
 
 def _branch(sheet: Sheet, axes: Axes, side: str, x: float, y: float, parent_y: float) -> None:
