@@ -53,7 +53,7 @@ class Layout:
         ]
 
     def column(self, position: int) -> list[str]:
-        return [record.at(position) for record in self.head]
+        return [cells[position] if position < len(cells) else "" for _, cells in self.head]
 
     def is_total(self, cells: list[str]) -> bool:
         """Whether a table's last row sums up the others."""
@@ -120,9 +120,9 @@ def choose_decimal(
     If none is shown, a cell such as 1,234 is an error where its mark is among `doubted` and is
     not the assumed one, or where a comma is assumed and it has a point.
     """
-    marks, doubtful = decimal_marks(columns)
-    if marks:
-        return max(marks)  # given both, the point; a column may still show its own
+    mark, doubtful = decimal_marks(columns)
+    if mark:
+        return mark
     suspect = {"."} if assumed == "," else set(doubted) - {assumed}
     for cell in doubtful:
         if suspect & set(cell):

@@ -88,6 +88,12 @@ def is_plain(text: str, decimal: str) -> bool:
     return _PLAIN[decimal].fullmatch(text) is not None
 
 
+def are_plain(cells: Iterable[str], decimal: str) -> bool:
+    """Whether these are plain numbers, at least one, and otherwise marks for a missing value."""
+    numbers = set(cells).difference(BLANK_WORDS)
+    return bool(numbers) and all(map(_PLAIN[decimal].fullmatch, numbers))
+
+
 def is_number(text: str) -> bool:
     """Whether this is a number under either decimal mark, with a sign at most for a unit."""
     readings = (_parse(text, mark) for mark in ".,")
@@ -99,9 +105,9 @@ def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
     parsed = [_parse(text, decimal) for text in texts]
     other = "," if decimal == "." else "."
     failed = (text for text, (value, _) in zip(texts, parsed, strict=True) if value != value)
-    proofs = sum(other in text and _fits(text, other) for text in failed)
+    proofs = sum(_fits(text, other) for text in failed)
     outnumber = proofs and proofs > sum(bool(_AMBIGUOUS.fullmatch(text)) for text in texts)
-    if outnumber and decimal not in _marks_shown(texts):
+    if outnumber and not _proves(texts, decimal):
         parsed = [_parse(text, other) for text in texts]
     return Numerals(
         np.array([value for value, _ in parsed], dtype=float),
@@ -110,25 +116,28 @@ def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
     )
 
 
-def decimal_marks(columns: Iterable[Sequence[str]]) -> tuple[set[str], list[str]]:
-    """The decimal marks that columns of numbers prove, and cells such as 1,234 that prove none."""
-    marks: set[str] = set()
-    doubtful: list[str] = []
+def decimal_marks(columns: Iterable[Sequence[str]]) -> tuple[str | None, list[str]]:
+    """The decimal mark that columns of numbers prove, and cells such as 1,234 that prove none.
+
+    Where both marks are proved it is the point; a column may still show its own.
+    """
+    mark, doubtful = None, []
     for column in columns:
-        texts = [text for text in set(column) if not is_blank(text)]
-        if sum(_fits(text, ".") or _fits(text, ",") for text in texts) > 0.9 * len(texts):
-            marks |= _marks_shown(texts)
-            doubtful += sorted(text for text in texts if _AMBIGUOUS.search(text))
-    return marks, doubtful
+        texts = [text for text in dict.fromkeys(column) if not is_blank(text)]
+        marked = [text for text in texts if "." in text or "," in text]
+        first = texts[:50] if marked else []
+        if sum(_fits(text, ".") or _fits(text, ",") for text in first) > 0.9 * len(first):
+            if _proves(marked, "."):
+                return ".", []
+            mark = "," if mark or _proves(marked, ",") else None
+            doubtful += [text for text in marked if _AMBIGUOUS.search(text)]
+    return mark, doubtful
 
 
-def _marks_shown(texts: Sequence[str]) -> set[str]:
-    marked = [text for text in texts if "." in text or "," in text]
-    return {
-        mark
-        for mark, other in ((".", ","), (",", "."))
-        if any(not _fits(text, other) and _fits(text, mark) for text in marked)
-    }
+def _proves(texts: Sequence[str], mark: str) -> bool:
+    """Whether some text is a number only if this is the decimal mark."""
+    other = "," if mark == "." else "."
+    return any(_fits(text, mark) and not _fits(text, other) for text in texts)
 
 
 def _fits(text: str, decimal: str) -> bool:

@@ -68,7 +68,8 @@ def _units(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
         _, first_row, unit_of_row = np.unique(sample.group, return_index=True, return_inverse=True)
     if not stratify or sample.task == "regression":
         return unit_of_row, np.zeros(len(first_row), dtype=np.intp)
-    return unit_of_row, np.unique(sample.y[first_row], return_inverse=True)[1]
+    labels = sample.y[first_row].astype(np.intp)  # renumbered, as some classes may be absent
+    return unit_of_row, (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
 def _draw_test(strata: Ints, count: int, random: RandomState) -> Bools:

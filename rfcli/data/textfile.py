@@ -1,29 +1,46 @@
-"""From the bytes of a text file to pieces of text that hold whole records."""
+"""From a text file in any encoding to pieces of UTF-8 that hold whole records."""
 
+import codecs
 import csv
 import gzip
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
 from rfcli.data.layout import Record
-from rfcli.data.limits import MAX_LINE_CHARACTERS, MAX_UNPACKED_BYTES, check_unpacked
+from rfcli.data.limits import MAX_LINE_BYTES, MAX_UNPACKED_BYTES, check_unpacked
 from rfcli.data.table import unreadable_as
 from rfcli.errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_KIND = "a text table"
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
 )
 
-csv.field_size_limit(MAX_LINE_CHARACTERS)
+csv.field_size_limit(2**30)  # lines are limited here; a cell need not be as well
+
+
+@dataclass(frozen=True)
+class _Recoded:
+    """Text read as UTF-8 bytes, with every kind of line end turned into a newline."""
+
+    text: TextIO
+
+    def read(self, size: int) -> bytes:
+        return self.text.read(size).encode()
+
+    def readline(self, size: int) -> bytes:
+        return self.text.readline(size).encode()
+
+
+_Source = IO[bytes] | _Recoded
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class TextFile:
         if encoding is None:
             import chardet
 
-            with unreadable_as(str(path), "a text table"), _open_bytes(path, is_packed) as file:
+            with unreadable_as(str(path), _KIND), _open_bytes(path, is_packed) as file:
                 sample = _telling_bytes(str(path), file)
             found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
             encoding = found["encoding"]
@@ -51,44 +68,60 @@ class TextFile:
             ) from None
         return cls(path, is_packed, encoding)
 
+    def lines(self) -> Generator[str, None, None]:
+        with self._open(as_it_is=False) as file:
+            while line := self._line(file):
+                yield line.decode().replace("\0", "").removeprefix("\ufeff")
+
+    def pieces(self, skip: int, separator: str, size: int) -> Iterator[bytes]:
+        """What follows line `skip`, about `size` bytes at a time, cut between records."""
+        with self._open(self._is_ready(skip)) as file:
+            for _ in range(skip):
+                self._line(file)
+            total = 0
+            while piece := file.read(size):
+                piece += self._line(file)
+                if b'"' in piece and _ends_inside_quotes(piece, separator):
+                    piece += self._rest_of_record(file)
+                total += len(piece)
+                if self.is_packed:
+                    check_unpacked(str(self.path), total, MAX_UNPACKED_BYTES)
+                if not piece.isascii():
+                    piece.decode()  # so that bytes of another encoding are reported here
+                yield piece.replace(b"\0", b"") if b"\0" in piece else piece
+
+    def _is_ready(self, skip: int) -> bool:
+        """Whether the bytes need no decoding, which saves a tenth of the time to read them."""
+        if codecs.lookup(self.encoding).name != "utf-8":
+            return False
+        with unreadable_as(str(self.path), _KIND), _open_bytes(self.path, self.is_packed) as file:
+            start = b"".join(file.readline(2**16) for _ in range(skip + 1))
+        return start.count(b"\r") == start.count(b"\r\n")
+
     @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        """The text, with every kind of line end turned into a newline."""
-        with (
-            unreadable_as(str(self.path), "a text table"),
-            io.TextIOWrapper(_open_bytes(self.path, self.is_packed), self.encoding) as file,
-        ):
+    def _open(self, as_it_is: bool) -> Iterator[_Source]:
+        with unreadable_as(str(self.path), _KIND), _open_bytes(self.path, self.is_packed) as file:
             try:
-                yield file
+                yield file if as_it_is else _Recoded(io.TextIOWrapper(file, self.encoding))
             except UnicodeError:
                 raise InputError(
                     f"{self.path} is not all {self.encoding} text. Set data.encoding to the "
                     "file's encoding, or save it again as UTF-8."
                 ) from None
 
-    def lines(self, file: TextIO) -> Iterator[str]:
-        while line := file.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise InputError(
-                    f"{self.path} has a line of over {MAX_LINE_CHARACTERS:,} characters, the limit."
-                )
-            yield line.replace("\0", "").removeprefix("\ufeff")
+    def _line(self, file: _Source) -> bytes:
+        line = file.readline(MAX_LINE_BYTES)
+        if len(line) >= MAX_LINE_BYTES:
+            raise InputError(f"{self.path} has a line of over {MAX_LINE_BYTES:,} bytes, the limit.")
+        return line
 
-    def pieces(self, skip: int, separator: str, size: int) -> Iterator[str]:
-        """The text after line `skip`, about `size` characters at a time, cut between records."""
-        with self.open() as file:
-            lines = self.lines(file)
-            for _ in islice(lines, skip):
-                pass
-            total = 0
-            while piece := file.read(size):
-                piece += next(lines, "")
-                if '"' in piece and _ends_inside_quotes(piece, separator):
-                    piece += _rest_of_record(lines)
-                total += len(piece)
-                if self.is_packed:
-                    check_unpacked(str(self.path), total, MAX_UNPACKED_BYTES)
-                yield piece.replace("\0", "") if "\0" in piece else piece
+    def _rest_of_record(self, file: _Source) -> bytes:
+        """The lines up to the closing quote. If there is none in reach, parsing will say so."""
+        rest, quotes = bytearray(), 1
+        while quotes % 2 and len(rest) < MAX_LINE_BYTES // 4 and (line := self._line(file)):
+            rest += line
+            quotes += line.count(b'"')
+        return bytes(rest)
 
 
 def records(lines: Iterator[str] | list[str], separator: str) -> Iterator[Record]:
@@ -104,14 +137,15 @@ def choose_separator(lines: list[str]) -> str:
     """
 
     def agreement(separator: str) -> float:
-        widths = Counter(len(row.cells) for row in records(lines, separator) if any(row.cells))
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(row) for row in rows if any(row))
         most = max((count for width, count in widths.items() if width > 1), default=0)
         return most / max(widths.total(), 1)
 
-    best = max("\t;,|", key=agreement)
-    if agreement(best) == 0:
+    scores = {mark: agreement(mark) for mark in "\t;,|" if any(mark in line for line in lines)}
+    if not any(scores.values()):
         return " " if agreement(" ") == 1 else ","
-    return best
+    return max(scores, key=scores.__getitem__)
 
 
 def _open_bytes(path: Path, is_packed: bool) -> IO[bytes]:
@@ -119,32 +153,22 @@ def _open_bytes(path: Path, is_packed: bool) -> IO[bytes]:
 
 
 def _telling_bytes(source: str, file: IO[bytes]) -> bytes:
-    """The first stretch of a file that is not plain ASCII, which may lie far from its start."""
+    """The first stretch of a file that is not plain ASCII, if any; it may lie far down."""
     start = chunk = file.read(2**16)
     while chunk and chunk.isascii() and b"\0" not in start:
         chunk = file.read(2**18)
         if isinstance(file, gzip.GzipFile):
             check_unpacked(source, file.tell(), MAX_UNPACKED_BYTES)
     if not chunk:
-        return start[:256]
+        return b""
     if chunk is not start:
         chunk = chunk[max(0, len(chunk) - len(chunk.lstrip(bytes(range(128)))) - 200) :]
     return chunk + file.read(2**16)
 
 
-def _ends_inside_quotes(piece: str, separator: str) -> bool:
-    if piece.count('"') % 2 == 0:
+def _ends_inside_quotes(piece: bytes, separator: str) -> bool:
+    if piece.count(b'"') % 2 == 0:
         return False
     # A quote opens a cell only at its start; elsewhere it is an inch mark or the like.
-    cell = re.compile(rf'(?<![^{re.escape(separator)}\n]) *+"(?:[^"]++|"")*+("?)')
-    return "" in cell.findall(piece)[-1:]
-
-
-def _rest_of_record(lines: Iterator[str]) -> str:
-    """The lines up to the closing quote. If there is none in reach, parsing will say so."""
-    rest, quotes, size = [], 1, 0
-    while quotes % 2 and size < MAX_LINE_CHARACTERS // 2 and (line := next(lines, "")):
-        rest.append(line)
-        quotes += line.count('"')
-        size += len(line)
-    return "".join(rest)
+    cell = rf'(?<![^{re.escape(separator)}\n]) *+"(?:[^"]++|"")*+("?)'
+    return b"" in re.findall(cell.encode(), piece)[-1:]

@@ -163,8 +163,8 @@ def test_intervals_explanations_and_rows_outside_the_range():
 def test_blocks_change_nothing_and_what_is_kept_is_bounded(monkeypatch):
     train(COLOURS)
     whole = read(apply(COLOURS))
-    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 300)
-    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS_PER_COLUMN", 1)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 300)
+    monkeypatch.setattr(delimited, "_BYTES_PER_COLUMN", 1)
     monkeypatch.setattr(predict, "_BLOCK_VALUES", 50)
     monkeypatch.setattr(predict, "_PLOTTED_ROWS", 30)
     monkeypatch.setattr(predict_scores, "_MOST_ROWS", 40)

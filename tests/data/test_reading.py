@@ -30,6 +30,7 @@ def with_line(number, line):
 VARIANTS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("no\n", "no\r").replace("yes\n", "yes\r\n", 9),
     "no last line end": CLEAN.rstrip(),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
@@ -59,8 +60,8 @@ VARIANTS = {
 @pytest.fixture(params=["one piece", "many pieces"])
 def _pieces(request, monkeypatch):
     if request.param == "many pieces":
-        monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 400)
-        monkeypatch.setattr(delimited, "_PIECE_CHARACTERS_PER_COLUMN", 1)
+        monkeypatch.setattr(delimited, "_READ_BYTES", 400)
+        monkeypatch.setattr(delimited, "_BYTES_PER_COLUMN", 1)
 
 
 def assert_same(dataset, expected):
@@ -213,6 +214,6 @@ def test_limits(monkeypatch):
         with pytest.raises(InputError, match="unpacks to"):
             load(packed)
     monkeypatch.setattr(limits, "MAX_ROWS", 20)
-    monkeypatch.delattr(delimited.DelimitedTable, "_parse")  # the estimate alone must refuse it
+    monkeypatch.delattr(delimited.DelimitedTable, "_parsed")  # the estimate alone must refuse it
     with pytest.raises(InputError, match=r"about 6\d rows; the limit is 20"):
         load(CLEAN)
