@@ -106,7 +106,7 @@ def test_the_outputs_page_lists_every_file_and_its_columns():
         ("Rows of a table", "data.limits:MAX_ROWS"),
         ("Columns", "data.limits:MAX_COLUMNS"),
         ("Cells", "data.limits:MAX_CELLS"),
-        ("Characters in a line", "data.limits:MAX_LINE_CHARACTERS"),
+        ("Bytes in a line", "data.limits:MAX_LINE_BYTES"),
         ("Classes", "data.limits:MAX_CLASSES"),
         ("A compressed table, unpacked", "data.limits:MAX_UNPACKED_BYTES"),
         ("A workbook, unpacked", "data.limits:MAX_WORKBOOK_BYTES"),
