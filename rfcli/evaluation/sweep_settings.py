@@ -52,7 +52,7 @@ def _checked(grid: Any) -> Grid:
     for key, values in grid.items():
         if key not in SWEPT_KEYS:
             nearest = difflib.get_close_matches(str(key), SWEPT_KEYS, n=1, cutoff=0)[0]
-            raise ValueError(f"{key} is not a key that can be swept; did you mean {nearest}?")
+            raise ValueError(f"{key} is not a key that can be swept; the nearest is {nearest}")
         if not _as_list(values):
             raise ValueError(f"{key} lists no values")
     return {key: _as_list(values) for key, values in grid.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +13,17 @@ from rfcli.data.splits import folds
 from rfcli.errors import InputError
 from rfcli.evaluation.crossvalidation import pooled
 from rfcli.evaluation.scoring import Scored
+from rfcli.evaluation.sweep_depths import in_layers
 from rfcli.evaluation.sweep_plan import Trial
 from rfcli.metrics.scores import score
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
-from rfcli.models.model import FOLDS, output_count
+from rfcli.models.model import FOLDS
 from rfcli.models.settings import ModelSettings
 from rfcli.randomness import derive_seed
 
 STABILITY = "stability"
 """The only measure of an anomaly search with no labels: how well two seeds' scores correlate."""
-
-SCORES_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True)
@@ -118,19 +116,14 @@ def _answers(
 def _staged(
     trial: Trial, model: Ensemble, parts: dict[str, Sample], jobs: int
 ) -> Iterator[tuple[int, str, Floats]]:
-    """Deepest first, so that each cut starts from trees that the last one made smaller."""
-    deepest_first = reversed(range(len(trial.stages)))
-    for depth, group in groupby(deepest_first, lambda stage: trial.stages[stage].max_depth):
-        stages = list(group)
-        if depth != trial.settings.max_depth:
-            model = model.cut(depth)
+    stage_of = {(each.trees, each.max_depth): stage for stage, each in enumerate(trial.stages)}
+    depths = list(dict.fromkeys(depth for _, depth in reversed(stage_of)))
+    for layers in in_layers(model, depths):
+        counts = sorted({trees for trees, depth in stage_of if depth in layers.depths})
         for split, sample in parts.items():
-            at_once = max(SCORES_AT_ONCE // (len(sample) * output_count(sample)), 1)
-            for start in range(0, len(stages), at_once):
-                some = stages[start : start + at_once]
-                counts = [trial.stages[stage].trees for stage in some]
-                scores = model.staged(sample.x, counts, jobs, out_of_bag=split == "oob")
-                yield from ((stage, split, each) for stage, each in zip(some, scores, strict=True))
+            for size, scores in layers.scores(sample.x, counts, jobs, out_of_bag=split == "oob"):
+                if size in stage_of:
+                    yield stage_of[size], split, scores
 
 
 def _cut(training: Training, settings: ModelSettings) -> Training:

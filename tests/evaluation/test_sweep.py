@@ -37,6 +37,7 @@ def brier(scored):
     ("model", "fits"),
     [
         ({}, 1),
+        ({"voting": "hard"}, 1),
         ({"kind": "extra_trees", "bootstrap": True, "class_weight": "balanced"}, 1),
         ({"calibration": "platt"}, 4),  # a fit per depth, and the uncalibrated single tree
         ({"kind": "boosting", "early_stopping": None}, 3),
@@ -51,6 +52,13 @@ def test_shared_fits_score_as_separate_fits_do(model, fits):
         assert sweep.average(point, "test", "brier").mean == brier(test)
         if out_of_bag := Scored.out_of_bag("", training, TRAIN):
             assert sweep.average(point, "oob", "brier").mean == brier(out_of_bag)
+
+
+def test_less_memory_changes_no_score(monkeypatch):
+    grid = {"trees": [3, 6], "max_depth": [1, 2, 4, None]}
+    roomy = swept(grid).table()
+    monkeypatch.setattr("rfcli.evaluation.sweep_depths.VALUES_AT_ONCE", 1500)
+    assert swept(grid).table().equals(roomy)
 
 
 def test_test_rows_have_no_say_in_the_best():

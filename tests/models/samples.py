@@ -71,3 +71,8 @@ STORABLE = {
 def storable(name):
     data, settings = STORABLE[name]
     return fitted(mixed(rows=60, **data), **settings).predictor
+
+
+def answers(predictor, x):
+    scores = predictor.scores(x)
+    return np.column_stack([scores, predictor.decide(scores), *(predictor.bounds(x, scores) or ())])

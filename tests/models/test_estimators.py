@@ -36,12 +36,18 @@ def frame():
 
 
 @pytest.mark.parametrize(
-    "kind",
-    [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor],
+    "estimator",
+    [
+        RandomForestClassifier(),
+        ExtraTreesClassifier(),
+        RandomForestRegressor(5),
+        ExtraTreesRegressor(5),
+    ],
+    ids=repr,
 )
-def test_scikit_learns_own_checks(kind):
+def test_scikit_learns_own_checks(estimator):
     with warnings.catch_warnings(action="ignore"):
-        results = check_estimator(kind(), on_fail=None)
+        results = check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert len(results) > 40
     assert {name: error for name, error in failed.items() if name not in EXCEPTIONS} == {}

@@ -13,15 +13,10 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from rfcli.errors import InputError
 from rfcli.models import packing
 from rfcli.models.storage import load, save
-from tests.models.samples import STORABLE, fitted, mixed, storable
+from tests.models.samples import STORABLE, answers, fitted, mixed, storable
 
 model = cache(storable)
 X = mixed(rows=20, seed=5).x
-
-
-def answers(predictor):
-    scores = predictor.scores(X)
-    return np.column_stack([scores, predictor.decide(scores), *(predictor.bounds(X, scores) or ())])
 
 
 def opened(path):
@@ -48,7 +43,7 @@ def is_refused(path):
         assert "\n" not in str(error)
         return True
     with np.errstate(all="ignore"):
-        assert len(answers(predictor)) == len(X)
+        assert len(answers(predictor, X)) == len(X)
     return False
 
 
@@ -62,7 +57,7 @@ def path(tmp_path):
 def test_a_loaded_model_answers_alike_and_saves_to_the_same_bytes(name, path):
     save(model(name), path)
     first, loaded = path.read_bytes(), load(path.parent)
-    np.testing.assert_array_equal(answers(loaded), answers(model(name)))
+    np.testing.assert_array_equal(answers(loaded, X), answers(model(name), X))
     assert (loaded.settings, loaded.schema) == (model(name).settings, model(name).schema)
     for equal in (loaded, storable(name)):
         save(equal, path)
@@ -148,7 +143,9 @@ def test_damaged_bytes_never_change_the_answers(path):
         path.write_bytes(sound[:place])
         assert is_refused(path)
         path.write_bytes(sound[:place] + bytes([sound[place] ^ 0x10]) + sound[place + 1 :])
-        assert is_refused(path) or np.array_equal(answers(load(path)), answers(model("forest")))
+        assert is_refused(path) or np.array_equal(
+            answers(load(path), X), answers(model("forest"), X)
+        )
 
 
 @pytest.mark.parametrize("name", STORABLE)
