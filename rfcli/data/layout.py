@@ -156,7 +156,7 @@ class _Body:
         if not self.numeric:
             others = [row for row in self.rows if row is not record]
             recur = [any(row.at(at) == record.at(at) for row in others) for at in record.filled]
-            return all(recur)
+            return 2 * sum(recur) > len(recur)
         cells = [record.at(at) for at in self.numeric if not is_blank(record.at(at))]
         return bool(cells) and all(map(_is_value, cells)) and not _are_numbered_names(cells)
 
@@ -184,9 +184,13 @@ def _find_header(source: str, head: list[Record], body: _Body, expected: Sequenc
     top = head[:_TITLE_ROWS]
     wide = [at for at, row in enumerate(top) if 2 * len(row.filled & body.used) >= len(body.used)]
     naming = rows_naming(top, expected)
-    # A name that recurs is a value. One that is a number, such as --target 3, may be one too.
-    is_telling = len(expected) > 1 or not any(map(_is_value, expected))
-    if len(naming) == 1 and naming[0] in wide and is_telling:
+    # A name that recurs or stands below data is a value. So may be a number, as in --target 3.
+    is_telling = len(naming) == 1 and (len(expected) > 1 or not _is_value(expected[0]))
+    if (
+        is_telling
+        and naming[0] in wide
+        and not any(body.is_data(top[at]) for at in wide if at < naming[0])
+    ):
         return naming[0]
     named = body.used - {min(body.used)}  # an index column often has no name
     full = next((at for at in wide if top[at].filled >= named), len(top))

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from rfcli.errors import InputError
 
+BOOLEANS = ("true", "false", "yes", "no")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _GUARD = re.compile(r"^'(?=[=+\-@])")
 
@@ -14,7 +15,7 @@ _GUARD = re.compile(r"^'(?=[=+\-@])")
 def level_key(text: str) -> str:
     """What spellings of one level share. Programs rewrite true as TRUE, and 1 as 1.0."""
     text = _GUARD.sub("", unicodedata.normalize("NFC", text).replace("\xa0", " "))
-    if text.lower() in ("true", "false", "yes", "no"):
+    if text.lower() in BOOLEANS:
         return text.lower()
     whole = _WHOLE_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text

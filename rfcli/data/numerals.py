@@ -154,6 +154,8 @@ def _parse(text: str, decimal: str) -> tuple[float, str]:
     text = text.translate(_PLAIN_FORMS)
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600, "hour"
+    if (sign := text.replace("-", "", 1).strip()) != text and is_currency(sign):
+        return 0.0, sign  # how accountants write zero
     match = _NUMERALS[decimal].fullmatch(text)
     if match is None:
         return np.nan, ""

@@ -14,9 +14,8 @@ Verdict = tuple[Literal["id", "unused"], str]
 """The role of a column that is left out, and the reason."""
 
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]"
-    r"|^(index|row|row.?(no|number)|no\.?|nr\.?|#|unnamed: 0)$)"
-    r"|[a-z](Id|ID)$|编号|序号|学号|工号|单号|代号"
+    r"(?i:(^|[\W_])(id|uuid|guid|no\.?|nr\.?)$|^id[\W_]|^(index|row|row.?number|#|unnamed: 0)$)"
+    r"|[a-z](Id|ID|No)$|[编序学工单代证卡账]号|身份证"
 )
 _FEWEST_ROWS = 10
 

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats
+from rfcli.arrays import Array, Bools, Floats
 from rfcli.data.cells import Block, Text, as_text
 from rfcli.data.encoding import Unseen, encode_column, level_codes
 from rfcli.data.inference import Typed, infer, learn_levels
 from rfcli.data.limits import MAX_CLASSES
-from rfcli.data.names import counted, find_name, level_key, listing, quoted
+from rfcli.data.names import BOOLEANS, counted, find_name, level_key, listing, quoted
 from rfcli.data.numerals import is_blank, is_number, is_plain
 from rfcli.data.schema import Column, Schema
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
 
 _MOST_NUMBERED_CLASSES = 20
-_ROWS_PER_CLASS = 3
+_ROWS_PER_CLASS = 2
 _POSITIVE = ("1", "+1", "yes", "true")
 _MEND = "is not a number like the other targets. Correct it, or pass --task classification."
 
@@ -53,6 +53,7 @@ def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bo
         raise InputError(f"data.positive needs two classes, and {quoted(name)} holds quantities.")
     values = typed.values(slice(None))
     _check_variety(block, name, np.unique(values[~np.isnan(values)])[:2].tolist(), "value")
+    block.refuse(name, _is_closing_sum(values), "is the sum of the column. Delete that row.")
     schema = Schema((), name, "regression", target_unit=typed.column.unit)
     return Target(schema, values, [f"Task: regression on {quoted(name)} ({why})."], [])
 
@@ -99,9 +100,11 @@ def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
 
 def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Target:
     text = as_text(block.columns[name])
-    words = [value for value in text.values if not is_blank(value)]
-    if all(is_plain(word, block.decimal) for word in words):
-        text = Text.of(text.codes, ["" if is_blank(value) else value for value in text.values])
+    words = [level_key(value) for value in text.values if not is_blank(value)]
+    # Beside numbers, or yes and no, a word such as NA is a blank; beside other words, a class.
+    is_typed = all(is_plain(word, block.decimal) or word in BOOLEANS for word in words)
+    kept = ["" if v == "?" or (is_typed and is_blank(v)) else v for v in text.values]
+    text = Text.of(text.codes, kept)
     classes = learn_levels(text)
     _check_variety(block, name, list(classes), "class")
     _check_class_count(block, name, text, classes)
@@ -117,6 +120,15 @@ def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Tar
     if schema.positive_label is not None:
         note += f" The positive class is {quoted(schema.positive_label)}."
     return Target(schema, codes, [note], _class_warnings(sizes))
+
+
+def _is_closing_sum(values: Floats) -> Bools:
+    """Marks a last row of totals that has no label to tell it by."""
+    others, marked = values[:-1], np.zeros(len(values), dtype=bool)
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_sum = np.isclose(values[-1], np.nansum(others), rtol=1e-9, atol=0)
+    marked[-1] = len(others) >= 10 and is_sum and values[-1] > np.nanmax(others)
+    return marked
 
 
 def _check_variety(block: Block, name: str, found: list[str] | list[float], noun: str) -> None:

@@ -19,9 +19,10 @@ from rfcli.errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _KIND = "a text table"
+# A table has little text to go by, and each further candidate makes the usual ones misread.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+    *("cp1252", "gb18030", "cp932", "cp949"),
 )
 
 csv.field_size_limit(2**30)  # lines are limited here; a cell need not be as well

@@ -138,7 +138,7 @@ def test_words_far_below_numbers_keep_the_spelling_of_all(monkeypatch):
         (with_line(40, '"Paris,1,2023-01-01,30,yes\n'), "line 40: a cell opens a double quote"),
         (CLEAN.replace("age", "amount", 1), "line 1: the column name 'amount' is repeated"),
         (BODY, "no header.*data.header: none"),
-        ("red,a\nblue,b\n" * 9, "no header"),
+        ("Ann,red,a\n" + "Bo,red,a\nCy,blue,b\n" * 9, "no header"),
         (with_line(2, ",EUR,date,years,\n"), "line 2 looks like a second header row"),
         ("v;y\n1,234;a\n2,500;b\n", "'1,234'.*data.decimal"),
         (with_column(["01/02/2024", "03/04/2024"]), "'01/02/2024'.*data.dates"),
