@@ -5,8 +5,9 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.categories import Ordered
 from rfcli.trees.columns import Columns
-from rfcli.trees.frontier import Nodes, Splits
+from rfcli.trees.frontier import Nodes
 from rfcli.trees.leaves import Leaves
+from rfcli.trees.partition import Splits
 from rfcli.trees.ragged import narrowed, spans, starts_of
 from rfcli.trees.trees import LARGEST, Trees
 

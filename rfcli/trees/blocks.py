@@ -1,21 +1,22 @@
 """Nodes of about one size, padded to a rectangle so that NumPy can treat them all at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rfcli.arrays import Array, Bools, Ints
+from rfcli.arrays import Array, Ints
 from rfcli.trees.layouts import END_TO_END, Layout, layout_for
 
 WEIGHT_BITS = 32
 """A draw is one integer: its row above this many bits, its weight below."""
 
 CELLS_AT_ONCE = 1 << 16
+_DRAWS_WORTH_A_CALL = 2500
+"""From here on, a call for each column is cheaper than adding its offset to every row."""
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """Padding repeats a node's last draw with no weight, so it changes no sum and adds no cut."""
 
     draws: Ints
@@ -28,19 +29,20 @@ class Block:
 
     def cells(self, table: Array, column: Ints) -> Array:
         """(draws, slots * nodes) The table's entries for the columns (slots, nodes)."""
-        start = column * table.shape[1]
+        draws, start = len(self.row), column * table.shape[1]
         if self.layout is not END_TO_END:
-            return table.take(self.row[:, None] + start, mode="wrap").reshape(len(self.row), -1)
-        cells = np.empty((*column.shape, len(self.row)), table.dtype)
-        step = max(1, CELLS_AT_ONCE // self.row.size)
-        for first in range(0, len(column), step):
-            slots = slice(first, first + step)
-            table.take(self.row.T + start[slots, :, None], mode="wrap", out=cells[slots])
+            return table.take(self.row[:, None] + start, mode="wrap").reshape(draws, -1)
+        cells = np.empty((*column.shape, draws), table.dtype)
+        if draws >= _DRAWS_WORTH_A_CALL:
+            for rows, of_node, out in zip(self.row.T, column.T, cells.swapaxes(0, 1), strict=True):
+                for one, into in zip(of_node.tolist(), out, strict=True):
+                    table[one].take(rows, mode="wrap", out=into)
+        else:
+            step = max(1, CELLS_AT_ONCE // self.row.size)
+            for first in range(0, len(column), step):
+                slots = slice(first, first + step)
+                table.take(self.row.T + start[slots, :, None], mode="wrap", out=cells[slots])
         return cells.reshape(column.size, -1).T
-
-    def kept(self, mask: Bools, out: Ints) -> None:
-        """Write the draws where `mask` holds, node after node."""
-        self.draws.T.take(mask.T.ravel().nonzero()[0], mode="wrap", out=out)
 
 
 def pad(draws: Ints, start: Ints, size: Ints, slots: int) -> Block:
@@ -59,7 +61,7 @@ def pad(draws: Ints, start: Ints, size: Ints, slots: int) -> Block:
 
 def descending(size: Ints) -> Ints:
     """Like `argsort` from the largest down, and several times as fast where 16 bits will do."""
-    if size.max(initial=0) >= 1 << 16:
+    if size.itemsize > 2 and np.maximum.reduce(size, initial=0) >= 1 << 16:
         return (-size).argsort()
     return (~size.astype(np.uint16)).argsort(kind="stable")
 

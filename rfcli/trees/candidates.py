@@ -1,45 +1,93 @@
-"""Each node's random choices, made from a key that depends only on its path from the root."""
+"""The features that the nodes of a block try, and the choice of each node's best one."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
-from rfcli.randomness import scramble, stream
+from rfcli.arrays import Array, Ints
+from rfcli.trees.blocks import Block
+from rfcli.trees.columns import Columns
+from rfcli.trees.layouts import layout_for
 
-_DECK_CELLS = 1 << 14
-_FEWEST_SHUFFLES = 32
-
-
-def cut_shares(keys: Array, feature: Ints) -> Floats:
-    """(slots, nodes) A uniform number for each candidate, for its random cut."""
-    return (scramble(keys + 3 + feature.astype(np.uint64)) >> 11) * 2.0**-53
+_ROUNDING = 8
+"""Scores this few units in the last place apart are a tie, so that rounding favours no feature."""
 
 
-@dataclass(frozen=True)
-class Deck:
-    """Many shuffles of the features. A node deals from a place that its key picks in one."""
+class Candidates(NamedTuple):
+    """One for each slot and node, blanks highest; then a twin, blanks lowest, of those with any."""
 
-    cards: Ints
-    """(shuffles, 3 * features) Each shuffle three times over, so that a deal can wrap round."""
-    salt: np.uint64
+    cells: Array
+    """(draws, candidates)"""
+    low: Array
+    high: Array
+    node: Ints
+    twinned: Ints
+    """The candidates that have blanks, in the order of their twins."""
 
-    @classmethod
-    def shuffled(cls, seed: int, features: int) -> "Deck":
-        shuffles = max(_FEWEST_SHUFFLES, min(_DECK_CELLS // features, features**3))
-        cards = np.tile(np.arange(features), (shuffles, 1))
-        random = stream(seed, "deck")
-        random.permuted(cards, axis=1, out=cards)
-        salt = random.integers(2**64, dtype=np.uint64)
-        return cls(np.tile(cards.astype(np.min_scalar_type(features)), 3), salt)
 
-    def root_keys(self, trees: range) -> Array:
-        return scramble(np.arange(trees.start, trees.stop, dtype=np.uint64) + self.salt)
+class Cuts(NamedTuple):
+    """(nodes,) The best cut of each node. Where there is none, every draw goes left."""
 
-    def deal(self, keys: Array, tried: Ints, slots: int) -> Ints:
-        """(slots, nodes) The features that follow those a node has `tried`."""
-        shuffles, width = self.cards.shape
-        halves = keys.view(np.uint32).astype(np.intp)
-        start = (halves[0::2] * shuffles >> 32) * width + (halves[1::2] * (width // 3) >> 32)
-        start += tried
-        return self.cards.take(start + np.arange(slots)[:, None], mode="wrap").astype(np.intp)
+    column: Ints
+    at: Array
+    """The highest rank, or value, that goes left."""
+    blank_side: Ints
+    """1 for right, -1 for left, 0 where the node has no blanks."""
+    cells: Array
+    """(draws, nodes) What `at` is compared with."""
+
+
+def gather_candidates(columns: Columns, block: Block, column: Ints) -> Candidates:
+    """`column` is (slots, nodes)."""
+    cells = block.cells(columns.table, column)
+    node = np.arange(column.shape[1])[None].repeat(len(column), axis=0).ravel()
+    low, high = np.minimum.reduce(cells), np.maximum.reduce(cells)
+    plain = Candidates(cells, low, high, node, node[:0])
+    if columns.blank is None:
+        return plain
+    twinned = ((high == columns.blank.take(column.ravel())) & (low != high)).nonzero()[0]
+    return _with_twins(plain, twinned, columns.lowest, block) if len(twinned) else plain
+
+
+def _with_twins(plain: Candidates, twinned: Ints, lowest: float, block: Block) -> Candidates:
+    cells, low, high, node, _ = plain
+    twins = block.layout.select(cells, twinned)
+    np.copyto(twins, lowest, where=twins == high.take(twinned))
+    both = np.empty((len(cells), len(node) + len(twinned)), cells.dtype, block.layout.order)
+    return Candidates(
+        np.concatenate([cells, twins], axis=1, out=both),
+        np.concatenate([low, np.full(len(twinned), lowest, low.dtype)]),
+        np.concatenate([high, np.maximum.reduce(twins)]),
+        np.concatenate([node, node.take(twinned)]),
+        twinned,
+    )
+
+
+def winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block: Block) -> Cuts:
+    """Given each candidate's best score and cut. A tie goes to the earlier slot."""
+    stand_in, blank_side = _better_twins(candidates, score, at)
+    by_slot = score[: column.size] if stand_in is None else score.take(stand_in)
+    by_slot = by_slot.reshape(column.shape)
+    highest = np.maximum.reduce(by_slot)
+    slot = layout_for(1, len(highest)).first_best(by_slot >= np.maximum(highest - _ROUNDING, 1))
+    best = slot * len(slot) + np.arange(len(slot))
+    chosen = best if stand_in is None else stand_in.take(best)
+    cut = np.where(highest, at.take(chosen), candidates.high.take(chosen))
+    cells = block.layout.select(candidates.cells, chosen)
+    return Cuts(column.take(best), cut, blank_side.take(best), cells)
+
+
+def _better_twins(candidates: Candidates, score: Ints, at: Array) -> tuple[Ints | None, Ints]:
+    """For each slot and node: itself, or its twin if that is better; and where blanks then go."""
+    twinned = candidates.twinned
+    first_twin = len(score) - len(twinned)
+    blank_side = np.zeros(first_twin, np.int8)
+    if not len(twinned):
+        return None, blank_side
+    twin_wins = score[first_twin:] > score.take(twinned)
+    # Blanks alone on the left is the split of blanks alone on the right, which was tried.
+    twin_wins &= at[first_twin:] != candidates.low[first_twin:]
+    blank_side[twinned] = 1 - 2 * twin_wins
+    stand_in = np.arange(first_twin)
+    stand_in[twinned[twin_wins]] = first_twin + twin_wins.nonzero()[0]
+    return stand_in, blank_side

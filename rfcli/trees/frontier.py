@@ -1,7 +1,5 @@
 """The nodes that are still growing, and how one level of them gives the next."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rfcli.arrays import Array, Ints
@@ -36,18 +34,6 @@ class Nodes:
         )
 
 
-class Splits(NamedTuple):
-    """(nodes,) A node with no cut has all its draws on the left."""
-
-    column: Ints
-    at: Array
-    above: Array
-    blank_side: Ints
-    left_size: Ints
-    left_start: Ints
-    right_start: Ints
-
-
 def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
     """The draws of all trees, with room to overrun, and the nodes that own them."""
     size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
@@ -69,8 +55,8 @@ def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
     return draws, Nodes(np.array(numbers, np.int32), keys)
 
 
-def children(nodes: Nodes, splits: Splits, slots: int) -> Nodes:
-    """Left children, then right ones.
+def children(nodes: Nodes, left_size: Ints, middle: int, slots: int) -> Nodes:
+    """Left children, then right ones, whose draws begin at `middle`.
 
     A node with no cut stands in for its left child, to try further features; the right is empty.
     """
@@ -82,15 +68,16 @@ def children(nodes: Nodes, splits: Splits, slots: int) -> Nodes:
     left, right = slice(count), slice(count, None)
     both.depth += 1
     both.tried[:] = 0
-    both.start[left], both.start[right] = splits.left_start, splits.right_start
-    both.size[left] = splits.left_size
-    both.size[right] -= splits.left_size
+    both.size[left] = left_size
+    both.size[right] -= left_size
+    both.start[:] = start = starts_of(both.size)
+    both.start[right] += middle - start[count]
     both.seat[left], both.seat[right] = nodes.room, nodes.room + 1
     both.room[left] += 2
-    both.room[right] += 2 * splits.left_size
-    stays = (splits.left_size == nodes.size).nonzero()[0]
+    both.room[right] += 2 * left_size
+    stays = (left_size == nodes.size).nonzero()[0]
     if len(stays):
         both.numbers[:, stays], both.key[stays] = nodes.numbers[:, stays], nodes.key[stays]
-        both.start[stays] = splits.left_start[stays]
+        both.start[stays] = start[stays]
         both.tried[stays] += slots
     return both

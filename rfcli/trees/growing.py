@@ -8,15 +8,15 @@ from rfcli.arrays import Array, Floats, Ints
 from rfcli.parallel import stop_if_cancelled
 from rfcli.trees.assembly import Record
 from rfcli.trees.blocks import WEIGHT_BITS, descending, pad, similar_runs
-from rfcli.trees.candidates import Deck, cut_shares
 from rfcli.trees.categories import Ordered, order_categories
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target, choose_criterion
-from rfcli.trees.frontier import Nodes, Splits, children, roots
+from rfcli.trees.deck import Deck, cut_shares
+from rfcli.trees.frontier import Nodes, children, roots
 from rfcli.trees.leaves import summarise
 from rfcli.trees.memory import reuse_freed_memory
-from rfcli.trees.ragged import starts_of
-from rfcli.trees.splits import Search, partition
+from rfcli.trees.partition import Partition
+from rfcli.trees.splits import Search
 from rfcli.trees.trees import Trees
 from rfcli.trees.waiting import Waiting
 
@@ -74,9 +74,12 @@ class Grower:
                 nodes, draws = waiting.exchange(nodes, draws)
                 if not len(nodes):
                     return record.trees(max(1, target.classes))
-                splits, draws = self._split(nodes, draws, search, ordered)
+                partition = self._split(nodes, draws, search, ordered)
+                splits, draws = partition.splits(), partition.draws
                 record.add_splits(nodes, splits)
-                nodes = children(nodes, splits, self.limits.max_features)
+                nodes = children(
+                    nodes, splits.left_size, partition.middle, self.limits.max_features
+                )
 
     def _sort_out(self, nodes: Nodes, draws: Ints, target: Target) -> tuple[Nodes, Nodes]:
         """The nodes that cannot split; and the others, largest first."""
@@ -97,39 +100,17 @@ class Grower:
         by_size = large.take(mixed.take(descending(size.take(mixed))))
         return nodes.take((~is_open & (nodes.size > 0)).nonzero()[0]), nodes.take(by_size)
 
-    def _split(
-        self, nodes: Nodes, draws: Ints, search: Search, ordered: Ordered
-    ) -> tuple[Splits, Ints]:
-        """Find each node's split, and move its draws to a new array, grouped by child."""
-        slots = self.limits.max_features
-        ends = nodes.size.cumsum()
-        moved = np.empty(ends[-1] + nodes.size[0], draws.dtype)
-        found = []
+    def _split(self, nodes: Nodes, draws: Ints, search: Search, ordered: Ordered) -> Partition:
+        slots, partition = self.limits.max_features, Partition(nodes.size)
         most, worth = _BLOCK_CELLS // (slots + 1), _CELLS_WORTH_A_BLOCK // (slots + 1)
         for run in similar_runs(nodes.size, most, worth):
             stop_if_cancelled()
-            size, tree, key = nodes.size[run], nodes.tree[run], nodes.key[run]
-            block = pad(draws, nodes.start[run], size, slots)
+            tree, key = nodes.tree[run], nodes.key[run]
+            block = pad(draws, nodes.start[run], nodes.size[run], slots)
             feature = self.deck.deal(key, nodes.tried[run], slots)
             share = None if self.columns.ranked else cut_shares(key, feature)
-            cuts = search.best(block, tree, ordered.column_for(tree, feature), share)
-            first, end = ends[run.start] - size[0], ends[run.stop - 1]
-            halves = partition(block, cuts, moved[first:end])
-            left_size = halves.left_size.astype(size.dtype)
-            left_start = first + starts_of(left_size)
-            right_start = left_start[-1] + left_size[-1] + starts_of(size - left_size)
-            found.append(
-                (
-                    cuts.column,
-                    cuts.at,
-                    halves.above,
-                    cuts.blank_side,
-                    left_size,
-                    left_start,
-                    right_start,
-                )
-            )
-        return Splits(*map(np.concatenate, zip(*found, strict=True))), moved
+            partition.add(block, search.best(block, tree, ordered.column_for(tree, feature), share))
+        return partition
 
 
 def _fixed_point(weight: Floats) -> Ints:

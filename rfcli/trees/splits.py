@@ -1,46 +1,23 @@
-"""The best split of every node in a block."""
+"""The search for the best split of every node in a block."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.arrays import Floats, Ints
 from rfcli.trees.blocks import CELLS_AT_ONCE, Block, descending, similar_runs
+from rfcli.trees.candidates import Candidates, Cuts, gather_candidates, winners
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Criterion, Lanes
-from rfcli.trees.layouts import flat_index, layout_for
+from rfcli.trees.layouts import flat_index
 from rfcli.trees.orderings import Counted, Ordering, Sorted
 
 _CELLS_WORTH_A_SEARCH = 25_000
-_ROUNDING = 8
-"""Scores this few units in the last place apart are a tie, so that rounding favours no feature."""
+_FEWEST_DRAWS_TO_COUNT = 5
 
-
-@dataclass(frozen=True)
-class Candidates:
-    """One for each slot and node, blanks highest; then a twin, blanks lowest, of those with any."""
-
-    cells: Array
-    """(draws, candidates)"""
-    low: Array
-    high: Array
-    node: Ints
-    twinned: Ints
-    """The candidates that have blanks, in the order of their twins."""
-
-
-@dataclass(frozen=True)
-class Cuts:
-    """(nodes,) The best cut of each node. Where there is none, every draw goes left."""
-
-    column: Ints
-    at: Array
-    """The highest rank, or value, that goes left."""
-    blank_side: Ints
-    """1 for right, -1 for left, 0 where the node has no blanks."""
-    cells: Array
-    """(draws, nodes) What `at` is compared with."""
+Searches = Iterator[tuple[Ints | slice, Ordering]]
+"""Some of the candidates at a time, each lot with the ordering of its draws."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +27,24 @@ class Search:
     min_leaf: int
 
     def best(self, block: Block, tree: Ints, column: Ints, share: Floats | None) -> Cuts:
-        """The best of the candidates `column` (slots, nodes); a tie goes to the earlier slot.
+        """The best of the candidates `column` (slots, nodes).
 
         With `share`, each candidate is cut once, that far from its lowest to its highest value.
         """
-        candidates = _candidates(self.columns, block, column)
+        candidates = gather_candidates(self.columns, block, column)
         lanes = self.criterion.lanes(block, tree)
-        score, at = np.zeros(len(candidates.node), np.int64), candidates.high.copy()
+        score = np.zeros(len(candidates.node), np.int64)
         if share is None:
-            orderings = _cheapest(candidates, block, self.criterion.counting_cost(lanes))
+            at = candidates.high.copy()
+            for which, ordering in _cheapest(
+                candidates, block, self.criterion.counting_cost(lanes)
+            ):
+                score[which], at[which] = self._best_cuts(block, lanes, ordering)
         else:
-            at = _random_cuts(candidates, share.ravel(), block)
-            orderings = _at_cuts(candidates, at, block)
-        for which, ordering in orderings:
-            score[which], rank = self._best_cuts(block, lanes, ordering)
-            if share is None:
-                at[which] = rank
-        return _winners(candidates, score, at, column, block)
+            at = _random_cuts(candidates, share.ravel())
+            for which, ordering in _halved(candidates, at, block):
+                score[which] = self._best_cuts(block, lanes, ordering)[0]
+        return winners(candidates, score, at, column, block)
 
     def _best_cuts(self, block: Block, lanes: Lanes, ordering: Ordering) -> tuple[Ints, Ints]:
         """Each candidate's best score, 0 if it has no cut, and the lowest rank that reaches it."""
@@ -75,6 +53,7 @@ class Search:
         if self.min_leaf > 1:
             draws = ordering.left_sums(np.minimum(block.weight, 1))
             allowed &= (draws >= self.min_leaf) & (draws <= draws[-1] - self.min_leaf)
+        # A cut that gains nothing still beats having none: its children may gain.
         value |= 1
         value *= allowed
         layout = ordering.layout
@@ -83,125 +62,67 @@ class Search:
         return value.ravel(layout.order).take(index), ordering.rank_at(cut, index)
 
 
-def _candidates(columns: Columns, block: Block, column: Ints) -> Candidates:
-    cells = block.cells(columns.table, column)
-    node = np.arange(column.shape[1])[None].repeat(len(column), axis=0).ravel()
-    low, high = cells.min(axis=0), cells.max(axis=0)
-    if columns.blank is None:
-        return Candidates(cells, low, high, node, node[:0])
-    twinned = ((high == columns.blank.take(column.ravel())) & (low != high)).nonzero()[0]
-    twins = block.layout.select(cells, twinned)
-    np.copyto(twins, columns.lowest, where=twins == high.take(twinned))
-    both = np.empty((len(cells), len(node) + len(twinned)), cells.dtype, block.layout.order)
-    return Candidates(
-        np.concatenate([cells, twins], axis=1, out=both),
-        np.concatenate([low, np.full(len(twinned), columns.lowest, low.dtype)]),
-        np.concatenate([high, twins.max(axis=0)]),
-        np.concatenate([node, node.take(twinned)]),
-        twinned,
-    )
+def _lots(count: int, block: Block) -> list[slice]:
+    step = max(1, CELLS_AT_ONCE // len(block.row))
+    return [slice(first, first + step) for first in range(0, count, step)]
 
 
-def _cheapest(
-    candidates: Candidates, block: Block, cost: float | Floats
-) -> Iterator[tuple[Ints | slice, Ordering]]:
+def _cheapest(candidates: Candidates, block: Block, cost: float | Floats) -> Searches:
     """Count the candidates that span few ranks, sort the others, and skip the constant ones.
 
     `cost` is that of counting one rank, over what counting saves on one draw.
     """
-    (draws, nodes), layout = block.row.shape, block.layout
-    cells, node = candidates.cells, candidates.node
-    span = (candidates.high - candidates.low).astype(np.int32)
-    span += 1
-    rank_cost = cost if isinstance(cost, float) else cost.take(node)
-    to_sort = span * rank_cost > draws
-    saving = (len(span) - np.count_nonzero(to_sort)) * draws
-    highest = int(candidates.high.max())
-    step = max(1, CELLS_AT_ONCE // draws)
-    if (saving < _CELLS_WORTH_A_SEARCH and to_sort.any()) or draws < 5:
-        for first in range(0, len(node), step):
-            some = slice(first, first + step)
-            yield some, Sorted(cells[:, some], highest, node[some], nodes, layout)
+    draws = len(block.row)
+    gap = candidates.high - candidates.low
+    if isinstance(cost, float):
+        to_sort, dearest = gap >= int(draws / cost), cost
+    else:
+        to_sort, dearest = gap >= (draws / cost).take(candidates.node), cost.max()
+    sorts = np.count_nonzero(to_sort)
+    saving = (len(gap) - sorts) * draws
+    if (sorts and saving < _CELLS_WORTH_A_SEARCH) or draws < _FEWEST_DRAWS_TO_COUNT:
+        yield from _sorted(candidates, None, block)
         return
-    varies = span > 1
-    wide = (to_sort & varies).nonzero()[0]
-    for first in range(0, len(wide), step):
-        which = wide[first : first + step]
-        yield which, Sorted(layout.select(cells, which), highest, node.take(which), nodes, layout)
-    few = (~to_sort & varies).nonzero()[0]
-    few = few.take(descending(span.take(few)))
-    span = span.take(few)
-    worth = int(_CELLS_WORTH_A_SEARCH / (cost if isinstance(cost, float) else cost.max()))
-    for run in similar_runs(span + draws, CELLS_AT_ONCE * 2, worth):
-        which = few[run]
-        low, widest = candidates.low.take(which), int(span[run.start])
-        yield which, Counted(layout.select(cells, which), low, widest, node.take(which), layout)
+    varies = gap != 0
+    if sorts:
+        yield from _sorted(candidates, (to_sort & varies).nonzero()[0], block)
+    worth = int(_CELLS_WORTH_A_SEARCH / dearest)
+    yield from _counted(candidates, (varies > to_sort).nonzero()[0], gap, worth, block)
 
 
-def _random_cuts(candidates: Candidates, share: Floats, block: Block) -> Floats:
+def _sorted(candidates: Candidates, chosen: Ints | None, block: Block) -> Searches:
+    """`chosen` is None for all candidates, which spares copying them."""
+    cells, nodes, layout = candidates.cells, block.row.shape[1], block.layout
+    highest = int(np.maximum.reduce(candidates.high))
+    for lot in _lots(len(candidates.node if chosen is None else chosen), block):
+        which = lot if chosen is None else chosen[lot]
+        ranks = cells[:, lot] if chosen is None else layout.select(cells, chosen[lot])
+        yield which, Sorted(ranks, highest, candidates.node[which], nodes, layout)
+
+
+def _counted(candidates: Candidates, chosen: Ints, gap: Ints, worth: int, block: Block) -> Searches:
+    """In lots of similar span, as each lot counts as many ranks as its widest."""
+    draws, layout = len(block.row), block.layout
+    chosen = chosen.take(descending(gap.take(chosen)))
+    work = np.add(gap.take(chosen), draws + 1, dtype=np.int32)
+    for run in similar_runs(work, 2 * CELLS_AT_ONCE, worth):
+        which, span = chosen[run], int(work[run.start]) - draws
+        ranks, low = layout.select(candidates.cells, which), candidates.low.take(which)
+        yield which, Counted(ranks, low, span, candidates.node.take(which), layout)
+
+
+def _random_cuts(candidates: Candidates, share: Floats) -> Floats:
     """(candidates,) A point from the lowest value up to, but short of, the highest."""
-    twinned, slots = candidates.twinned, len(share)
-    low, high = candidates.low[:slots], candidates.high[:slots].copy()
-    high[twinned] = candidates.high[slots:]
+    twinned, first_twin = candidates.twinned, len(share)
+    low, high = candidates.low[:first_twin], candidates.high[:first_twin].copy()
+    high[twinned] = candidates.high[first_twin:]
     at = low * (1 - share) + high * share
     at = np.where((low <= at) & (at < high), at, low)
     return np.concatenate([at, at.take(twinned)])
 
 
-def _at_cuts(candidates: Candidates, at: Floats, block: Block) -> Iterator[tuple[slice, Ordering]]:
-    step = max(1, CELLS_AT_ONCE // len(block.row))
-    for first in range(0, len(at), step):
-        some = slice(first, first + step)
-        side, node = candidates.cells[:, some] > at[some], candidates.node[some]
-        yield (
-            some,
-            Counted(side.view(np.uint8), np.zeros(len(node), np.uint8), 2, node, block.layout),
-        )
-
-
-def _winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block: Block) -> Cuts:
-    twinned, slots = candidates.twinned, column.size
-    twin_wins: Bools = score[slots:] > score.take(twinned)
-    if at.dtype.kind == "u":
-        # Blanks alone on the left is the split of blanks alone on the right, which was tried.
-        twin_wins &= at[slots:] != 0
-    score[twinned[twin_wins]] = score[slots:][twin_wins]
-    by_slot = score[:slots].reshape(column.shape)
-    is_best = by_slot >= np.maximum(by_slot.max(axis=0) - _ROUNDING, 1)
-    slot = layout_for(1, column.shape[1]).first_best(is_best)
-    best = chosen = slot * len(slot) + np.arange(len(slot))
-    blank_side = np.zeros(slots, np.int8)
-    if len(twinned):
-        blank_side[twinned] = 1 - 2 * twin_wins
-        stand_in = np.arange(slots)
-        stand_in[twinned[twin_wins]] = slots + twin_wins.nonzero()[0]
-        chosen = stand_in.take(best)
-    cut = np.where(score.take(best) > 0, at.take(chosen), candidates.high.take(chosen))
-    return Cuts(
-        column.take(best), cut, blank_side.take(best), block.layout.select(candidates.cells, chosen)
-    )
-
-
-@dataclass(frozen=True)
-class Halves:
-    """(nodes,) Where a block's draws went."""
-
-    left_size: Ints
-    above: Array
-    """The lowest rank that goes right."""
-
-
-def partition(block: Block, cuts: Cuts, out: Ints) -> Halves:
-    """Fill `out` with the draws that go left, node after node, and then those that go right."""
-    is_real = block.weight != 0
-    goes_left = cuts.cells <= cuts.at
-    goes_left &= is_real
-    left_size = goes_left.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(goes_left)))
-    middle = int(left_size.sum())
-    block.kept(goes_left, out[:middle])
-    block.kept(is_real ^ goes_left, out[middle:])
-    if cuts.at.dtype.kind == "f":
-        return Halves(left_size, cuts.at)
-    # Unsigned subtraction wraps the ranks on the left round to the top.
-    first_right = cuts.at + 1
-    return Halves(left_size, (cuts.cells - first_right).min(axis=0) + first_right)
+def _halved(candidates: Candidates, at: Floats, block: Block) -> Searches:
+    """With its cut given, a candidate has just two ranks: left and right."""
+    for lot in _lots(len(at), block):
+        side, node = (candidates.cells[:, lot] > at[lot]).view(np.uint8), candidates.node[lot]
+        yield lot, Counted(side, np.zeros(len(node), np.uint8), 2, node, block.layout)
