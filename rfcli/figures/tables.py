@@ -109,9 +109,10 @@ def measure_of(words: Words, facts: Facts, method: str, short: bool = False) -> 
     if method in ("mdi", "shap"):
         return words(f"measure.{method}")
     metric = facts["importance_metrics"][method]
-    is_loss = metric in ("squared_error", "anomaly_score") or not higher_is_better(metric)
-    change = words(
-        "measure.rise" if is_loss else "measure.drop", metric=words.term("metric", metric)
-    )
+    if metric == "anomaly_score":
+        change = words("measure.anomaly_score")
+    else:
+        way = "drop" if metric != "squared_error" and higher_is_better(metric) else "rise"
+        change = words(f"measure.{way}", metric=words.term("metric", metric))
     rows = words.term("rows", facts["importance_rows"][method])
     return change if short else words("measure.shuffled", change=change, rows=rows)

@@ -115,7 +115,7 @@ def verdict_on(lead: pd.Series, metric: str) -> str:
 
 def _short(value: str) -> str:
     """A feature's value in a sentence: a fraction to four digits, anything else as it is."""
-    if re.fullmatch(r"-?\d{1,4}\.\d+", value):
+    if re.fullmatch(r"-?\d{1,4}\.\d+(e-\d+)?", value):
         value = f"{float(value):.4g}"
     return re.sub("^-", "−", value)
 

@@ -19,7 +19,8 @@ TableMaker = Callable[[Study, Prose], Iterator[Exhibit]]
 SECTIONS: dict[str, tuple[tuple[TableMaker, ...], tuple[str, ...]]] = {
     "data": ((exhibits.columns,), ("data", "distributions", "bootstrap")),
     "train": (
-        (exhibits.anomalies, exhibits.scores, exhibits.leaderboard, exhibits.classes),
+        (exhibits.anomalies, exhibits.scores, exhibits.leaderboard, exhibits.every_model,
+         exhibits.classes),
         ("anomalies", "leaderboard", "confusion_matrix", "roc", "precision_recall", "reliability",
          "predicted_actual", "residuals", "intervals", "regions", "mdi", "coefficients", "tree"),
     ),
@@ -31,7 +32,7 @@ SECTIONS: dict[str, tuple[tuple[TableMaker, ...], tuple[str, ...]]] = {
     ),
     "predict": (
         (exhibits.scores,),
-        ("predictions", "confusion_matrix", "predicted_actual", "residuals", "intervals", "shap"),
+        ("predictions", ".*"),
     ),
 }  # fmt: skip
 
@@ -140,6 +141,7 @@ def _texts(study: Study, say: Prose, stage: str) -> list[str | None]:
         "data": paragraph.bag_share,
         "sweep": paragraph.best_setting,
         "importance": paragraph.selection,
+        "predict": paragraph.predicted,
     }
     return [write[stage](study, say)] if stage in write else []
 

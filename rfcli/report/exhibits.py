@@ -7,6 +7,7 @@ import pandas as pd
 
 from rfcli.figures.grids import Grid, grids
 from rfcli.figures.tables import (
+    BASELINE,
     grouped_ranking,
     labels,
     leaderboard_rows,
@@ -21,6 +22,7 @@ from rfcli.report.study import Study, first
 
 MAX_ROWS = 30
 MAX_FEATURES = 20
+MAX_BESIDE = 3
 MEMBER = "– "  # marks a group's member, under the group
 
 
@@ -58,8 +60,10 @@ def scores(study: Study, say: Prose) -> Iterator[Exhibit]:
     if metrics is None or main is None or study.scores is None:
         return
     own = where(metrics, model=main["model"])
-    splits = [split for split in own["split"].unique() if split != main["split"]]
+    splits = [split for split in own["split"].unique() if split != study.facts.get("split", split)]
     others = [model for model in study.scores["model"].unique() if model != main["model"]]
+    if len(others) > MAX_BESIDE:  # `every_model` has them
+        others = [model for model in others if model == BASELINE]
     rows = [
         [say.metric(row["metric"], capital=True), number(row["value"]), span(row),
          *(_value(first(own, split=split, metric=row["metric"])) for split in splits),
@@ -74,6 +78,17 @@ def scores(study: Study, say: Prose) -> Iterator[Exhibit]:
     title = say("table.scores", model=say.term("model", main["model"]))
     note = say("table.scores_note") if others else ""
     yield Exhibit(title, header, rows, "l" + "r" * (len(header) - 1), note)
+
+
+def every_model(study: Study, say: Prose) -> Iterator[Exhibit]:
+    """A row per model, when they are too many to stand beside the main one's scores."""
+    if study.scores is None or study.scores["model"].nunique() <= MAX_BESIDE + 1:
+        return
+    table = study.scores[study.scores["metric"] != "coverage"]
+    values = table.pivot_table("value", "model", "metric", sort=False)
+    rows = [[say.title("model", model), *map(number, row)] for model, row in values.iterrows()]
+    header = [say("head.model"), *(say.metric(metric, capital=True) for metric in values)]
+    yield Exhibit(say("table.every_model"), header, rows, "l" + "r" * values.shape[1])
 
 
 def leaderboard(study: Study, say: Prose) -> Iterator[Exhibit]:

@@ -56,6 +56,12 @@ def bag_share(study: Study, say: Prose) -> str | None:
     return None if bags is None else say("text.bag", share=(bags["count"] > 0).mean())
 
 
+def predicted(study: Study, say: Prose) -> str:
+    return say(
+        "text.predicted", rows=study.facts["predicted_rows"], file=say.name(study.facts["file"])
+    )
+
+
 def about_data(study: Study, say: Prose) -> str:
     facts = study.facts
     task = facts["task"] if facts["target"] is not None else "no_target"

@@ -41,6 +41,8 @@ class Study:
         if metrics is None:
             return None
         scores = held_out_scores(metrics, self.facts).dropna(subset="value")
+        if "predict" in self.runs:  # nothing says that the model has not seen these rows
+            scores = scores.assign(split="new")
         return scores if len(where(scores, model=self.facts["model"])) else None
 
     def score(self, metric: str | None = None, model: str | None = None) -> pd.Series | None:

@@ -71,7 +71,8 @@ def quantity():
     ]
     frame["价格"] = 40 * frame["size"] * random.uniform(0.8, 1.2, 300) - 3e7
     options = settings(
-        "model.interval=0.9", "compare=[linear]", "importance.shap=true",
+        "model.interval=0.9", "importance.shap=true",
+        "compare=[linear, tree, {kind: extra_trees, trees: 5}]",
         "sweep.grid={trees: [3, 9], max_depth: [2, 4], min_samples_leaf: [1, 5]}",
     )  # fmt: skip
     folder = Path(_scratch, "quantity")

@@ -39,6 +39,12 @@ def test_the_page_leads_with_the_answer_and_labels_the_best_score_optimistic():
     assert "When plan is 月付" in page
 
 
+def test_many_models_get_a_row_each_and_a_paired_verdict():
+    text = read(examples.quantity(), "report.md")
+    assert "| Model | RMSE | MAE | R² |" in text
+    assert re.search(r"\| Guessing \| \S+ \| \[.*\] \| −\S+ \| \[−.*, −.*\] \| worse \|", text)
+
+
 def test_the_planted_anomaly_is_named_first():
     assert "Rows 42, " in read(examples.anomalies(), "report.html")
 

@@ -10,7 +10,7 @@ from rfcli.figures import marks, theme
 from rfcli.figures.plot import Plot
 from rfcli.figures.rows import Feature, TrainingRows
 from rfcli.figures.sheet import Sheet
-from rfcli.figures.tables import numbers, where
+from rfcli.figures.tables import MAX_POINTS, numbers, where
 from rfcli.randomness import stream
 
 MAX_PANELS = 6
@@ -45,8 +45,7 @@ def distributions(sheet: Sheet, plot: Plot) -> None:
             axes.set_ylabel(target)
         else:
             _histograms(sheet, axes, rows, feature, target)
-        if feature.levels:
-            marks.name_columns(sheet, axes, feature.levels[:MAX_LEVELS])
+        _ticks_across(sheet, axes, feature)
         axes.set_title(sheet.name(feature.name, width + 0.1))
 
 
@@ -94,11 +93,19 @@ def _scatter(
     else:
         sheet.colour_bar(marks.dots(axes, x, y, c=rows.target, cmap=theme.QUANTITIES), target)
     axes.set(xlabel=sheet.name(across.name), ylabel=sheet.name(up.name))
-    if across.levels:
-        marks.name_columns(sheet, axes, across.levels[:MAX_LEVELS])
+    _ticks_across(sheet, axes, across)
     if up.levels:
         names = sheet.fonts.fit_all(up.levels[:MAX_LEVELS], 1.2, theme.SMALL)
         axes.set_yticks(range(len(names)), names)
+    elif _is_discrete(up):
+        marks.whole_ticks(axes.yaxis)
+
+
+def _ticks_across(sheet: Sheet, axes: Axes, feature: Feature) -> None:
+    if feature.levels:
+        marks.name_columns(sheet, axes, feature.levels[:MAX_LEVELS])
+    elif _is_discrete(feature):
+        marks.whole_ticks(axes.xaxis)
 
 
 def _class_counts(sheet: Sheet, rows: TrainingRows, counts: np.ndarray) -> None:
@@ -118,7 +125,9 @@ def _histograms(
 ) -> None:
     values = _shown(feature)
     edges = marks.bin_edges(values, 16)
-    axes.set_ylabel(sheet.words("label.rows"))
+    axes.set_ylabel(
+        sheet.words("label.sampled_rows" if len(values) == MAX_POINTS else "label.rows")
+    )
     marks.whole_ticks(axes.yaxis)
     if rows.target is None:
         marks.histogram(axes, values, edges)
@@ -148,9 +157,13 @@ def _shown(feature: Feature) -> Floats:
 def _jittered(feature: Feature) -> Floats:
     """Levels and small whole numbers are shaken apart, or their points would pile up."""
     noise = stream(0, "jitter", feature.place + 1).uniform(-0.3, 0.3, len(feature.values))
+    return _shown(feature) + noise * _is_discrete(feature)
+
+
+def _is_discrete(feature: Feature) -> bool:
     distinct = np.unique(feature.values[np.isfinite(feature.values)])
-    on_a_lattice = len(distinct) <= MAX_LATTICE and np.all(distinct == distinct.round())
-    return _shown(feature) + noise * bool(feature.levels or on_a_lattice)
+    is_whole = len(distinct) <= MAX_LATTICE and np.all(distinct == distinct.round())
+    return bool(feature.levels or is_whole)
 
 
 def _styles(sheet: Sheet, rows: TrainingRows) -> marks.ClassStyles:
