@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -20,6 +18,7 @@ from rfcli import (
 )
 from rfcli.models.storage import save
 from tests.models.samples import fitted, mixed
+from tests.running import start_python
 
 EXCEPTIONS = {
     "check_sample_weight_equivalence_on_dense_data": (
@@ -134,5 +133,4 @@ def test_arrays_need_neither_scikit_learn_nor_pandas():
         "rfcli.RandomForestClassifier(2).fit([[0], [1]], [0, 1]).predict([[1]]); rfcli.load;"
         "print(*{'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stderr, done.stdout.strip()) == ("", "")
+    assert start_python("-c", script).communicate() == ("\n", "")

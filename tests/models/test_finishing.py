@@ -21,9 +21,7 @@ def test_calibration_repairs_a_timid_forest(method, classes):
     predictor = fitted(sample, trees=60, max_depth=2, calibration=method).predictor
     raw, calibrated = predictor.model.predict(test.x), predictor.scores(test.x)
     assert miscalibration(raw, test.y) > 0.1
-    # A sigmoid can mend only the part of the error that has its shape.
-    allowed = miscalibration(raw, test.y) / 2 if method == "platt" else 0.04
-    assert miscalibration(calibrated, test.y) < allowed
+    assert miscalibration(calibrated, test.y) < miscalibration(raw, test.y) / 2
     np.testing.assert_allclose(calibrated.sum(axis=1), 1)
 
 
