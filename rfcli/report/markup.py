@@ -13,6 +13,7 @@ _LATEX = str.maketrans(
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
     | {"−": "$-$", "±": r"$\pm$", "²": "$^2$", "σ": r"$\sigma$", "ρ": r"$\rho$", "–": "--"}
 )
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def markdown_text(text: str) -> str:
@@ -38,7 +39,7 @@ def latex_table(table: Exhibit) -> str:
     note = [rf"\par\smallskip{{\footnotesize {latex_text(table.note)}}}"] if table.note else []
     lines = [
         r"\begin{table}[ht]", r"\centering", rf"\caption{{{latex_text(table.title)}}}",
-        rf"\begin{{tabular}}{{{table.align}}}", r"\toprule", header, r"\midrule", *rows,
-        r"\bottomrule", r"\end{tabular}", *note, r"\end{table}",
+        _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{table.align}}}", r"\toprule", header,
+        r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}", *note, r"\end{table}",
     ]  # fmt: skip
     return "\n".join(lines)

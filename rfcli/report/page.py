@@ -35,7 +35,7 @@ def write_report(studies: Sequence[Study], folder: RunFolder, say: Prose) -> Rep
     folder.write_text(PAGE, _html(report, say))
     folder.write_text("report.md", _markdown(report, say))
     latex = [
-        "% Needs the booktabs package; Chinese text needs ctex.",
+        "% Needs the booktabs and graphicx packages; Chinese text needs ctex.",
         *map(markup.latex_table, report.tables),
     ]
     folder.write_text("tables.tex", "\n\n".join(latex) + "\n")
