@@ -161,6 +161,8 @@ class _Body:
         return bool(cells) and all(map(_is_value, cells)) and not _are_numbered_names(cells)
 
     def is_second_header(self, record: Record) -> bool:
+        if len(record.filled) > 1 and set(record.cells) <= {"", "-", "--", "---", "–", "—"}:
+            return True  # "no unit" under each name, or a rule
         cells = [record.at(at) for at in self.numeric if not is_blank(record.at(at))]
         return len(cells) > 1 and not any(_is_value(cell) or cell[0].isdigit() for cell in cells)
 

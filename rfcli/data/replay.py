@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
+
+import numpy as np
 
 from rfcli.arrays import Floats
 from rfcli.data.cells import Block
 from rfcli.data.encoding import Unseen, encode_block, find_features
-from rfcli.data.names import find_name, match_names
+from rfcli.data.names import find_name, listing, match_names
 from rfcli.data.reading import open_table
 from rfcli.data.schema import Schema
 from rfcli.data.settings import DataSettings
@@ -24,6 +27,8 @@ class Replay:
     """The table's name for each column that is read."""
     identifiers: list[str]
     unseen: Unseen = field(default_factory=Unseen)
+    filled: set[str] = field(default_factory=set)
+    """The features that have had a value in some row."""
 
     @classmethod
     def of(
@@ -76,11 +81,16 @@ class Replay:
     def encode(self, block: Block) -> tuple[Floats, Floats]:
         """The features, and the targets with NaN where there is none."""
         x = encode_block(self.schema, block, self.unseen)
+        self.filled.update(compress(self.schema.features, ~np.isnan(x).all(axis=0)))
         return x, encode_target(self.schema, block, self.unseen)
 
     @property
     def warnings(self) -> list[str]:
-        return self.table.warnings + self.unseen.warnings(self.schema.target)
+        warnings = self.table.warnings + self.unseen.warnings(self.schema.target)
+        known = self.filled | self.unseen.cells.keys()
+        if blank := [column.name for column in self.schema.columns if column.name not in known]:
+            warnings.append(f"Blank in every row of the new table: {listing(blank)}.")
+        return warnings
 
 
 def _names_by_position(schema: Schema, table: Table) -> list[str]:

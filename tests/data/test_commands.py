@@ -69,6 +69,7 @@ def test_a_prediction_does_not_depend_on_the_other_rows_or_on_column_order():
     assert red["p_warm"].tolist() == full["p_warm"][::3].tolist()
     shuffled = COLOURS.iloc[:, ::-1].assign(extra="?").rename(columns={"size": "SIZE "})
     assert read(apply(shuffled.to_csv(index=False, sep=";", decimal=","))).equals(full)
+    assert "Blank in every row of the new table: 'size'" in apply(COLOURS.assign(size="")).err
     absent = apply(COLOURS.drop(columns="size"))
     assert absent.status == 2 and "'size'" in absent.err
 

@@ -140,6 +140,7 @@ def test_words_far_below_numbers_keep_the_spelling_of_all(monkeypatch):
         (BODY, "no header.*data.header: none"),
         ("Ann,red,a\n" + "Bo,red,a\nCy,blue,b\n" * 9, "no header"),
         (with_line(2, ",EUR,date,years,\n"), "line 2 looks like a second header row"),
+        (with_line(2, "-,-,-,-,-\n"), "line 2 looks like a second header row or a row of units"),
         ("v;y\n1,234;a\n2,500;b\n", "'1,234'.*data.decimal"),
         (with_column(["01/02/2024", "03/04/2024"]), "'01/02/2024'.*data.dates"),
         (dated("%y-%m-%d"), "data.dates"),
