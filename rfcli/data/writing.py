@@ -1,6 +1,7 @@
 """Writing tables that open correctly in pandas and in a spreadsheet, and reading them back."""
 
 import codecs
+import csv
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -87,7 +88,10 @@ def _csv_text(frame: pd.DataFrame, header: bool) -> str:
         if dtype.kind == "O":
             guarded = [_guard(cell) for cell in frame.iloc[:, position].tolist()]
             frame.isetitem(position, pd.array(guarded, dtype=object))
-    return frame.to_csv(index=False, header=header, lineterminator="\n")
+    options: dict[str, Any] = {"index": False, "header": header, "lineterminator": "\n"}
+    text: str = frame.to_csv(**options)
+    # On Python 3.11 a lone carriage return goes unquoted, and would end its row.
+    return frame.to_csv(quoting=csv.QUOTE_NONNUMERIC, **options) if "\r" in text else text
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """How cells become features, and which columns are left out."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -12,6 +10,7 @@ from rfcli.data.dates import read_dates
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from tests.data.tables import load, mixed, saved, summary, with_column
+from tests.running import start_python
 
 RANDOM = np.random.default_rng(0)
 MEASURED = [f"{value:.1f}" for value in RANDOM.normal(50, 9, 40)]
@@ -250,4 +249,4 @@ def test_a_schema_survives_json_and_encodes_a_frame_alike():
 
 def test_schemas_and_splits_need_no_pandas():
     code = "import sys, rfcli.data.generators, rfcli.data.splits; sys.exit('pandas' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert start_python("-c", code, stdout=None, stderr=None).wait() == 0
