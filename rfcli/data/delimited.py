@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-import numpy as np
-
 from rfcli.data.cells import Block, Cells, Collector
 from rfcli.data.layout import Layout, choose_decimal, find_layout, take_head
 from rfcli.data.limits import check_shape
@@ -19,6 +17,7 @@ from rfcli.data.settings import DataSettings
 from rfcli.data.table import Expected, Table
 from rfcli.data.textfile import SEPARATORS, TextFile, choose_separator, records
 from rfcli.errors import InputError
+from rfcli.memory import reuse_freed_memory
 
 _READ_BYTES, _BLOCK_BYTES = 2**23, 2**20
 _BYTES_PER_COLUMN = 2_000  # at least, since each piece costs some time per column
@@ -74,7 +73,7 @@ class DelimitedTable(Table):
         spelled = {position for position, name in enumerate(self.names) if name in text}
         parser = Parser(self.source, self.separator, self.decimal, len(self.names), spelled)
         waiting: deque[Future[list[Cells]]] = deque()
-        _let_allocator_reuse_buffers()
+        reuse_freed_memory()
         with ThreadPoolExecutor(jobs) as pool:
             for piece in chain(self._pieces(size), [None]):
                 if piece:
@@ -136,11 +135,3 @@ def _width(layout: Layout) -> int:
     named = max(header.filled) + 1
     overflows = any(any(record.cells[len(header.cells) :]) for record in layout.head)
     return len(header.cells) if usual < named or overflows else usual
-
-
-def _let_allocator_reuse_buffers() -> None:
-    """glibc keeps freed memory up to the size of the largest block it has freed, 32 MB at most.
-
-    Otherwise each piece maps the parser's buffers afresh, and page faults add a third to the time.
-    """
-    np.empty(30 * 2**20, dtype=np.uint8)

@@ -134,7 +134,7 @@ def records(lines: Iterator[str] | list[str], separator: str) -> Iterator[Record
 def choose_separator(lines: list[str]) -> str:
     """The separator under which the most lines have the same number of cells, two or more.
 
-    `csv.Sniffer` is misled by title rows and takes decimal commas for separators.
+    `csv.Sniffer` gives up on a title or a ragged row, and can take a decimal comma for one.
     """
 
     def agreement(separator: str) -> float:
@@ -154,17 +154,16 @@ def _open_bytes(path: Path, is_packed: bool) -> IO[bytes]:
 
 
 def _telling_bytes(source: str, file: IO[bytes]) -> bytes:
-    """The first stretch of a file that is not plain ASCII, if any; it may lie far down."""
-    start = chunk = file.read(2**16)
-    while chunk and chunk.isascii() and b"\0" not in start:
+    """A file's first words beyond ASCII, which may lie far down. Numbers would drown them."""
+    chunk = file.read(2**16)
+    if b"\0" in chunk:
+        return chunk
+    while (chunk := chunk + file.readline(2**16)) and chunk.isascii():
         chunk = file.read(2**18)
         if isinstance(file, gzip.GzipFile):
             check_unpacked(source, file.tell(), MAX_UNPACKED_BYTES)
-    if not chunk:
-        return b""
-    if chunk is not start:
-        chunk = chunk[max(0, len(chunk) - len(chunk.lstrip(bytes(range(128)))) - 200) :]
-    return chunk + file.read(2**16)
+    words = re.findall(rb"[^\x00-/:-?]+", chunk)
+    return b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
 
 
 def _ends_inside_quotes(piece: bytes, separator: str) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import ordered_map
-from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import LARGEST
 

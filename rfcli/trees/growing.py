@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import stop_if_cancelled
 from rfcli.trees.assembly import Record
 from rfcli.trees.blocks import WEIGHT_BITS, descending, pad, similar_runs
@@ -14,7 +15,6 @@ from rfcli.trees.criteria import Target, choose_criterion
 from rfcli.trees.deck import Deck, cut_shares
 from rfcli.trees.frontier import Nodes, children, roots
 from rfcli.trees.leaves import summarise
-from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.partition import Partition
 from rfcli.trees.splits import Search
 from rfcli.trees.trees import Trees

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import ordered_map, stop_if_cancelled
-from rfcli.trees.memory import reuse_freed_memory
 from rfcli.trees.nodes import leaf_values
 from rfcli.trees.ragged import spans
 from rfcli.trees.routing import PAIRS_AT_ONCE, Router, Sheet

@@ -218,3 +218,19 @@ def test_limits(monkeypatch):
     monkeypatch.delattr(delimited.DelimitedTable, "_parsed")  # the estimate alone must refuse it
     with pytest.raises(InputError, match=r"about 6\d rows; the limit is 20"):
         load(CLEAN)
+
+
+@pytest.mark.parametrize("rows", [6, 200])
+@pytest.mark.parametrize(
+    ("header", "encoding"),
+    [
+        ("年龄,收入,y", "gbk"),
+        ("x1,结果,y", "gbk"),
+        ("Größe,Höhe,y", "cp1252"),
+        ("temp °C,price €,y", "cp1252"),
+        ("año,size µm,y", "cp1252"),
+    ],
+)
+def test_a_few_foreign_letters_among_numbers_tell_the_encoding(header, encoding, rows):
+    lines = [header, *(f"{row * 7 % 11}.5,{row * 5 % 13}.25,{row % 2}" for row in range(rows))]
+    assert load("\r\n".join(lines).encode(encoding)).schema.features == tuple(header.split(",")[:2])
