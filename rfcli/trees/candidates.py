@@ -14,7 +14,10 @@ _ROUNDING = 8
 
 
 class Candidates(NamedTuple):
-    """One for each slot and node, blanks highest; then a twin, blanks lowest, of those with any."""
+    """One for each slot and node, with blanks highest, so that they go right.
+
+    Those with blanks have a twin at the end, where blanks take the lowest value and so go left.
+    """
 
     cells: Array
     """(draws, candidates)"""
@@ -46,17 +49,17 @@ def gather_candidates(columns: Columns, block: Block, column: Ints) -> Candidate
     if columns.blank is None:
         return plain
     twinned = ((high == columns.blank.take(column.ravel())) & (low != high)).nonzero()[0]
-    return _with_twins(plain, twinned, columns.lowest, block) if len(twinned) else plain
+    return _with_twins(plain, twinned, block) if len(twinned) else plain
 
 
-def _with_twins(plain: Candidates, twinned: Ints, lowest: float, block: Block) -> Candidates:
+def _with_twins(plain: Candidates, twinned: Ints, block: Block) -> Candidates:
     cells, low, high, node, _ = plain
-    twins = block.layout.select(cells, twinned)
+    twins, lowest = block.layout.select(cells, twinned), low.take(twinned)
     np.copyto(twins, lowest, where=twins == high.take(twinned))
     both = np.empty((len(cells), len(node) + len(twinned)), cells.dtype, block.layout.order)
     return Candidates(
         np.concatenate([cells, twins], axis=1, out=both),
-        np.concatenate([low, np.full(len(twinned), lowest, low.dtype)]),
+        np.concatenate([low, lowest]),
         np.concatenate([high, np.maximum.reduce(twins)]),
         np.concatenate([node, node.take(twinned)]),
         twinned,
@@ -65,7 +68,7 @@ def _with_twins(plain: Candidates, twinned: Ints, lowest: float, block: Block) -
 
 def winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block: Block) -> Cuts:
     """Given each candidate's best score and cut. A tie goes to the earlier slot."""
-    stand_in, blank_side = _better_twins(candidates, score, at)
+    stand_in, blank_side = _better_twins(candidates.twinned, score)
     by_slot = score[: column.size] if stand_in is None else score.take(stand_in)
     by_slot = by_slot.reshape(column.shape)
     highest = np.maximum.reduce(by_slot)
@@ -77,16 +80,13 @@ def winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block:
     return Cuts(column.take(best), cut, blank_side.take(best), cells)
 
 
-def _better_twins(candidates: Candidates, score: Ints, at: Array) -> tuple[Ints | None, Ints]:
+def _better_twins(twinned: Ints, score: Ints) -> tuple[Ints | None, Ints]:
     """For each slot and node: itself, or its twin if that is better; and where blanks then go."""
-    twinned = candidates.twinned
     first_twin = len(score) - len(twinned)
     blank_side = np.zeros(first_twin, np.int8)
     if not len(twinned):
         return None, blank_side
     twin_wins = score[first_twin:] > score.take(twinned)
-    # Blanks alone on the left is the split of blanks alone on the right, which was tried.
-    twin_wins &= at[first_twin:] != candidates.low[first_twin:]
     blank_side[twinned] = 1 - 2 * twin_wins
     stand_in = np.arange(first_twin)
     stand_in[twinned[twin_wins]] = first_twin + twin_wins.nonzero()[0]

@@ -18,7 +18,7 @@ class Columns:
     table: Array
     """(columns, rows) Dense ranks from 1; or, for random cuts, the values. Blanks are highest."""
     blank: Array | None
-    """(columns,) What a blank is in each column, and `lowest` if it has none; or None for all."""
+    """(columns,) What a blank is in each column, or no entry if it has none. None if none has."""
     first_value: Ints
     """(columns,) Where the value of a column's rank 0 would lie in `values`."""
     values: Floats
@@ -29,11 +29,6 @@ class Columns:
     @property
     def ranked(self) -> bool:
         return self.table.dtype.kind == "u"
-
-    @property
-    def lowest(self) -> float:
-        """Below every entry of the table."""
-        return 0 if self.ranked else -np.inf
 
     @property
     def rows(self) -> int:
