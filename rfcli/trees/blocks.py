@@ -11,7 +11,7 @@ from rfcli.trees.layouts import END_TO_END, Layout, layout_for
 WEIGHT_BITS = 32
 """A draw is one integer: its row above this many bits, its weight below."""
 
-CELLS_AT_ONCE = 1 << 16
+CELLS_AT_ONCE = 1 << 17
 _DRAWS_WORTH_A_CALL = 2500
 """From here on, a call for each column is cheaper than adding its offset to every row."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.trees.blocks import CELLS_AT_ONCE, Block, descending, similar_runs
+from rfcli.trees.blocks import Block, descending, similar_runs
 from rfcli.trees.candidates import Candidates, Cuts, gather_candidates, winners
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Criterion, Lanes
@@ -15,6 +15,8 @@ from rfcli.trees.orderings import Counted, Ordering, Sorted
 
 _CELLS_WORTH_A_SEARCH = 25_000
 _FEWEST_DRAWS_TO_COUNT = 5
+_CELLS_IN_A_LOT = 1 << 18
+"""Smaller lots are no quicker on one core, and make threads wait for each other."""
 
 Searches = Iterator[tuple[Ints | slice, Ordering]]
 """Some of the candidates at a time, each lot with the ordering of its draws."""
@@ -63,7 +65,7 @@ class Search:
 
 
 def _lots(count: int, block: Block) -> list[slice]:
-    step = max(1, CELLS_AT_ONCE // len(block.row))
+    step = max(1, _CELLS_IN_A_LOT // len(block.row))
     return [slice(first, first + step) for first in range(0, count, step)]
 
 
@@ -105,7 +107,7 @@ def _counted(candidates: Candidates, chosen: Ints, gap: Ints, worth: int, block:
     draws, layout = len(block.row), block.layout
     chosen = chosen.take(descending(gap.take(chosen)))
     work = np.add(gap.take(chosen), draws + 1, dtype=np.int32)
-    for run in similar_runs(work, 2 * CELLS_AT_ONCE, worth):
+    for run in similar_runs(work, _CELLS_IN_A_LOT, worth):
         which, span = chosen[run], int(work[run.start]) - draws
         ranks, low = layout.select(candidates.cells, which), candidates.low.take(which)
         yield which, Counted(ranks, low, span, candidates.node.take(which), layout)
