@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -32,7 +33,7 @@ class Report:
 def write_report(studies: Sequence[Study], folder: RunFolder, say: Prose) -> Report:
     chapters = [chapter(study, say, folder.path) for study in studies]
     report = Report(chapters, _overview(studies, folder, say) if len(studies) > 1 else None)
-    folder.write_text(PAGE, _html(report, say))
+    folder.write_text(PAGE, _template().render(report=report, say=say, member=MEMBER))
     folder.write_text("report.md", _markdown(report, say))
     latex = [
         "% Needs the booktabs and graphicx packages; Chinese text needs ctex.",
@@ -50,7 +51,8 @@ def _overview(studies: Sequence[Study], folder: RunFolder, say: Prose) -> Sectio
     return Section(say("table.runs"), tables=[table], pictures=drawn)
 
 
-def _html(report: Report, say: Prose) -> str:
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -65,7 +67,7 @@ def _html(report: Report, say: Prose) -> str:
         "markdown": markup.markdown_table,
         "latex": markup.latex_table,
     }
-    return environment.get_template("page.html").render(report=report, say=say, member=MEMBER)
+    return environment.get_template("page.html")
 
 
 def _embedded(file: Path) -> str:
