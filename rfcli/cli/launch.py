@@ -101,8 +101,8 @@ def _job_of(source: Source, shared: Shared) -> Job:
         terminal.say(f"Source: {source.text}")
         voice = Voice(terminal.say, terminal.warn, terminal.progress)
     return Job(
-        source.config, source.run, source.overridden,
-        jobs=_cores(shared), figures=not shared.no_figures, voice=voice,
+        source.config, source.run, source.overridden, source.file,
+        jobs=_cores(shared), figures=not shared.no_figures, findable=True, voice=voice,
     )  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rfcli.config import Config
@@ -37,9 +38,13 @@ class Job:
     source_run: RunFolder | None = None
     overridden: bool = False
     """Whether the command line changed the source run's data, split, seed or model."""
+    source_file: Path | None = None
+    """The config file that was named, if any."""
     jobs: int = 1
     figures: bool = True
     needs_target: bool = True
+    findable: bool = False
+    """Whether a run that `--out` sends elsewhere may become `latest`. A scratch run may not."""
     voice: Voice = field(default_factory=Voice)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -67,9 +72,12 @@ class Job:
 
     @cached_property
     def dataset(self) -> Dataset:
+        from rfcli.commands.target_size import check_target_size
         from rfcli.data.dataset import load_dataset
 
         dataset = load_dataset(self.config.data, self.config.split, self.needs_target, self.jobs)
+        if self.needs_target:
+            check_target_size(dataset)
         for text in dataset.notes:
             self.note(text)
         for text in dataset.warnings:

@@ -25,12 +25,16 @@ from rfcli.evaluation.tables import prediction_table
 from rfcli.explain.shap_tables import shap_scale, shap_table
 from rfcli.models.predictor import Predictor
 from rfcli.models.storage import load
-from rfcli.runs.folder import RunFolder
+from rfcli.runs.folder import RECORD, RunFolder
 
 _BLOCK_VALUES = 2_000_000
 _PLOTTED_ROWS, _PLOTTED_CELLS = 20_000, 1_000_000
 _SHOWN_ROWS, _SHOWN_COLUMNS = 5, 7
 _NAMED_OUTSIDE = 5
+_OWN_TABLES = (
+    *("predictions", "predictions_sample", "shap", "shap_sample"),
+    *("metrics", "class_metrics", "confusion_matrix", "curves"),
+)
 
 
 @dataclass
@@ -143,26 +147,55 @@ def run(
         folder.facts["shap_scale"] = shap_scale(predictor)
     replay = Replay.of(predictor.schema, file, DataSettings(**(reading or {})), "--sheet")
     if to is not None:
-        _check_destination(to, file, job.config.data)
+        _check_destination(to, file, job.config.data, folder)
     job.note(f"The model ({predictor.settings.label}) was trained on {predictor.rows:,} rows.")
     with ExitStack() as files:
         names = ["predictions", "shap"] if explain else ["predictions"]
         outputs = {
             n: _Output(files.enter_context(table_writer(folder.path / f"{n}.csv"))) for n in names
         }
-        answers = files.enter_context(table_writer(to)) if to else None
+        answers = files.enter_context(table_writer(_staged(to, folder))) if to else None
         work = _Pass(predictor, replay, Scoreboard(predictor), job.jobs, outputs, answers)
         _predict_all(job, work)
     folder.facts["file"] = file.name
+    if work.scoreboard.kept.seen and _was_trained_on(file, job, reading or {}):
+        job.warn(
+            f"The model was trained on rows of {file.name}, so these scores are too good. "
+            "The honest ones are those of rf train."
+        )
     return _finish(job, folder, work, to)
 
 
-def _check_destination(to: Path, file: Path, trained_on: DataSettings) -> None:
+def _was_trained_on(file: Path, job: Job, reading: dict[str, Any]) -> bool:
+    """After --refit, the test table has trained the model too."""
+    assert job.source_run is not None and job.source_run.model_path is not None
+    data, trained = job.config.data, RunFolder.open(job.source_run.model_path.parent)
+    tables = [(data.path, data.sheet)]
+    if trained.facts.get("refit") and (data.test_path or data.test_sheet):
+        tables.append((data.test_path or data.path, data.test_sheet))
+    return any(
+        path and path.exists() and file.samefile(path) and reading.get("sheet") == sheet
+        for path, sheet in tables
+    )
+
+
+def _check_destination(to: Path, file: Path, trained_on: DataSettings, folder: RunFolder) -> None:
     if to.is_dir() or not to.parent.is_dir():
         raise InputError(f"--to {to}: give the name of a file in a folder that exists.")
     for table in (file, trained_on.path, trained_on.test_path):
         if table and table.exists() and to.exists() and to.samefile(table):
             raise InputError(f"--to {to} would replace a table of your data. Choose another name.")
+    if to.parent.samefile(folder.home):
+        is_taken = to.name.lower().removesuffix(".csv") in _OWN_TABLES
+    else:
+        is_taken = (to.parent / RECORD).is_file() and RunFolder.open(to.parent).owns(to.name)
+    if is_taken:
+        raise InputError(f"--to {to} would replace one of a run's own files. Choose another name.")
+
+
+def _staged(to: Path, folder: RunFolder) -> Path:
+    """A file in this run's own folder is one of its results, and is replaced along with them."""
+    return folder.path / to.name if to.parent.samefile(folder.home) else to
 
 
 def _predict_all(job: Job, work: _Pass) -> None:

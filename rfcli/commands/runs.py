@@ -20,14 +20,18 @@ def run(directory: Path, last: int) -> Result:
     shown = found[:last][::-1]
     settings = [_settings(folder) for folder in shown]
     rows = [
-        (folder.path.name, folder.status, *_headline(folder), _differences(own, settings))
+        (_name(folder, directory), folder.status, *_headline(folder), _differences(own, settings))
         for folder, own in zip(shown, settings, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["run", "status", "metric", "score", "differs in"])
     caption = "A setting is shown unless most runs of the same name share it."
     if len(found) > last:
         caption += f" For the {len(found) - last} older runs, raise --last."
-    return Result([Table(f"Runs in {directory}, newest last", frame, caption)])
+    return Result([Table(f"Runs in {directory} or made with --out, newest last", frame, caption)])
+
+
+def _name(folder: RunFolder, directory: Path) -> str:
+    return folder.path.name if folder.path.parent == directory else f"{folder.path}/"
 
 
 def _headline(folder: RunFolder) -> tuple[str, float]:

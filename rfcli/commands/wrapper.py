@@ -12,7 +12,8 @@ from rfcli.commands.result import Result
 from rfcli.config.saving import config_text, input_paths
 from rfcli.config.sources import INPUT_ENTRY
 from rfcli.errors import InputError
-from rfcli.runs.creation import new_run, reopened
+from rfcli.runs.creation import OUTPUTS, new_run, reopened
+from rfcli.runs.elsewhere import remember
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder
 
 _SHARED_FACTS = (
@@ -31,8 +32,7 @@ def execute(
 ) -> Result:
     """Run `rfcli.commands.<command>` in a new folder."""
     if out is not None and within is None:
-        files = [value for value in options.values() if isinstance(value, Path)]
-        protect_inputs(command, job, out, files)
+        protect_inputs(command, job, out, [options["file"]] if "file" in options else [])
     with recording(command, job, out, within) as folder:
         return _perform(command, job, folder, options)
 
@@ -59,10 +59,20 @@ def recording(
 ) -> Iterator[RunFolder]:
     """A new run folder that holds the job's config, facts and warnings."""
     with new_run(command, job.config.name, out, within) as folder, _noting(job, folder):
+        if out is not None and within is None and job.findable:
+            _make_findable(job, out)
         folder.write_text(CONFIG, config_text(job.config, folder.home))
         for key, path in input_paths(job.config):
             folder.log(INPUT_ENTRY.format(key=key) + str(path.parent.resolve() / path.name))
         yield folder
+
+
+def _make_findable(job: Job, out: Path) -> None:
+    try:
+        remember(out, OUTPUTS)
+    except OSError as error:
+        # Not one of the run's own warnings, as it concerns this directory and not the results.
+        job.voice.warn(f"{OUTPUTS}/ cannot be written ({error.strerror}): {out} is never latest.")
 
 
 @contextmanager
@@ -147,6 +157,8 @@ def protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None
     read = [*files, *(path for _, path in input_paths(job.config))]
     if source is not None and earlier.command != command:
         read.append(source.path / RECORD)
+    if job.source_file is not None and earlier.command != command:
+        read.append(job.source_file)
     for path in read:
         if path.resolve() in doomed:
             lost = path.parent if path.name == RECORD else path

@@ -104,14 +104,18 @@ def _apply_set(text: str, document: Document) -> None:
 def _parse_list(text: str, key: Key, origin: str) -> Any:
     if text.startswith(("[", "{", "'", '"')):
         return parse_value(text if text.startswith("[") else f"[{text}]", key, origin)
-    items = [item.strip() for item in text.replace("，", ",").split(",")]
-    return [parse_value(item, key, origin) for item in items if item]
+    return [parse_value(item, key, origin) for item in _items(text)]
+
+
+def _items(text: str) -> list[str]:
+    """A Chinese keyboard types the wide comma."""
+    return [item.strip() for item in text.replace("，", ",").split(",") if item.strip()]
 
 
 def _add_drops(lists: Sequence[str], document: Document) -> None:
     data = document.values.get("data")
     before = (data.get("drop") if isinstance(data, dict) else None) or []
-    names = [name.strip() for text in lists for name in text.split(",") if name.strip()]
+    names = [name for text in lists for name in _items(text)]
     before = before if isinstance(before, list) else [before]
     _put(document, ("data", "drop"), before + [n for n in names if n not in before], "--drop")
 

@@ -12,7 +12,7 @@ from rfcli.config.sections import Config
 from rfcli.config.validation import validate
 from rfcli.config.yaml_text import Document, read_document
 from rfcli.errors import InputError
-from rfcli.runs.creation import OUTPUTS, open_run
+from rfcli.runs.creation import open_run
 from rfcli.runs.finding import latest
 from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder, read_log
 
@@ -29,6 +29,8 @@ class Source:
     run: RunFolder | None = None
     overridden: bool = False
     """Whether the command line changed what the run's model was fitted from."""
+    file: Path | None = None
+    """The config file that was read."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class _Found:
     text: str
     document: Document = field(default_factory=Document)
     run: RunFolder | None = None
+    file: Path | None = None
 
 
 def presets() -> dict[str, Path]:
@@ -55,7 +58,7 @@ def resolve(argument: str | None, command: str, overrides: Overrides) -> Source:
         changed = bool(overrides) and _fitted_from(validate(original)) != _fitted_from(config)
         return Source(found.text, config, found.run, changed)
     hint = _pointer_to_latest(command, config) if argument is None else ""
-    return Source(found.text + hint, config)
+    return Source(found.text + hint, config, file=found.file)
 
 
 def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source, dict[str, Any]]:
@@ -69,7 +72,10 @@ def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source,
     reading = validate(typed).data.model_dump(include=set(typed.values.get("data") or ()))
     found = _find(argument, "predict")
     if found.run is None or found.run.model_path is None:
-        raise InputError(f"{argument} holds no saved model. Name the folder that rf train made.")
+        raise InputError(
+            f"{argument} holds no saved model. Name the folder that rf train made, or latest, "
+            "and then the table: rf predict RUN FILE"
+        )
     trained_on = validate(found.document).data
     apply(overrides, found.document)
     config = validate(found.document).model_copy(update={"data": trained_on})
@@ -128,7 +134,7 @@ def _config(path: Path, text: str) -> _Found:
             except (OSError, RuntimeError, ValueError):
                 place = document.places.get(("data", key), path)
                 raise InputError(f"{place}: data.{key} is not a path that can be opened.") from None
-    return _Found(text, document)
+    return _Found(text, document, file=path)
 
 
 def _locate(written: str, key: str, folder: Path) -> Path:
@@ -153,7 +159,7 @@ def _latest_run(command: str) -> _Found:
             "resume": "unfinished sweep",
             "predict": "finished run with a model. Make one with rf train",
         }.get(command, f"finished run that rf {command} can use. Make one with rf train")
-        raise InputError(f"latest: {OUTPUTS}/ in this directory holds no {wanted}.")
+        raise InputError(f"latest: this directory holds no {wanted}.")
     return _run(run, command)
 
 

@@ -138,6 +138,9 @@ class _Reader:
             if name.value in own:
                 problem = f"the key '{name.value}' is repeated. Keep one of the two."
                 raise self._fault(name.start_mark, problem)
+            if node.flow_style and ":" in name.value and not name.style and value.value == "":
+                spaced = name.value.replace(":", ": ", 1)
+                raise self._fault(name.start_mark, f"a colon needs a space after it: {{{spaced}}}.")
             if name.value == "<<" and not name.style:
                 merged = self._merged(value, key, depth) | merged
             else:

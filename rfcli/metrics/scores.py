@@ -1,5 +1,6 @@
 """Every metric by name. Definitions and averages follow scikit-learn's."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,15 +59,19 @@ def estimates(
 def _of_quantities(name: str, y: Floats, predicted: Floats, weight: Floats) -> Estimate:
     if name == "mae":
         return mean_of(np.abs(y - predicted), weight)
-    squared = (y - predicted) ** 2
+    # Measured in a power of two near the largest error, squares neither overflow nor vanish.
+    unit = math.ldexp(0.5, math.frexp(np.abs(y - predicted).max())[1])
+    squared = ((y - predicted) / unit) ** 2
     if name == "r2":
         if y.min() == y.max():
             return undefined(len(y))
-        unexplained = ratio_of(squared, (y - np.average(y, weights=weight)) ** 2, weight)
+        unexplained = ratio_of(squared, ((y - np.average(y, weights=weight)) / unit) ** 2, weight)
         return unexplained.through(1 - unexplained.value, -1)
     mse = mean_of(squared, weight)
     root = mse.value**0.5
-    return {"mse": mse, "rmse": mse.through(root, 0.5 / root if root else 0)}[name]
+    if name == "mse":
+        return mse.through(mse.value * unit * unit, unit * unit)
+    return mse.through(root * unit, 0.5 * unit / root if root else 0)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from rfcli.errors import InputError
 from rfcli.runs.creation import OUTPUTS
+from rfcli.runs.elsewhere import remembered
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder, read_log
 
 
 def list_runs(directory: Path = OUTPUTS) -> Iterator[RunFolder]:
-    """The readable runs directly under a directory, newest first."""
-    paths = sorted((record.parent for record in directory.glob(f"*/{RECORD}")), reverse=True)
+    """The readable runs directly under a directory and those it points to, newest first."""
+    inside = (record.parent for record in directory.glob(f"*/{RECORD}"))
+    paths = sorted({*inside, *remembered(directory)}, reverse=True)
     for path in sorted(paths, key=_last_written, reverse=True):
         with suppress(InputError, OSError):
             yield RunFolder.open(path)

@@ -51,10 +51,10 @@ class RunFolder:
     @property
     def model_path(self) -> Path | None:
         """The saved model: this run's own, or that of a report's `train` part."""
-        return next((self.path / n for n in (MODEL, f"train/{MODEL}") if self._owns(n)), None)
+        return next((self.path / n for n in (MODEL, f"train/{MODEL}") if self.owns(n)), None)
 
     def has(self, name: str) -> bool:
-        return self._owns(f"{name}.csv")
+        return self.owns(f"{name}.csv")
 
     def table(self, name: str) -> pd.DataFrame | None:
         return self.read_table(name) if self.has(name) else None
@@ -85,10 +85,10 @@ class RunFolder:
     def parts(self) -> list[RunFolder]:
         """The runs in direct subfolders, as `rf report` makes them."""
         names = sorted(record.parent.name for record in self.path.glob(f"[!.]*/{RECORD}"))
-        owned = [name for name in names if self._owns(f"{name}/{RECORD}")]
+        owned = [name for name in names if self.owns(f"{name}/{RECORD}")]
         return [RunFolder.open(self.path / name) for name in owned]
 
-    def _owns(self, filename: str) -> bool:
+    def owns(self, filename: str) -> bool:
         """A file that the user put beside a run's own is not one of its results."""
         return filename in self.info.get("files", [filename]) and (self.path / filename).is_file()
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from rfcli.cli import terminal
+from rfcli.runs.finding import latest, list_runs
 from rfcli.runs.folder import RunFolder
 from tests.running import rf, start_python, start_rf
 
@@ -202,3 +203,75 @@ def test_runs_lists_scores_and_only_the_settings_that_differ():
     ]
     assert lines[1].endswith(" max_depth=2")
     assert "oob accuracy, best" in lines[2]
+
+
+@pytest.mark.parametrize("out", ["a", "outputs/a", "outputs/deep/a", "../beside the project"])
+def test_a_run_sent_elsewhere_is_the_latest_until_it_is_gone(out, monkeypatch):
+    Path("project").mkdir()
+    monkeypatch.chdir("project")
+    older = rf("train", write_table(), "--target", "y", *QUICK).folder
+    for _ in range(2):
+        assert rf("train", "t.csv", "--target", "y", *QUICK, "--out", out).status == 0
+    assert rf("train", "t.csv", "--target", "absent", "--out", "failed").status == 2
+    Path("../project").rename("../renamed")
+    assert latest("predict").path.samefile(out)
+    assert [run.status for run in list_runs()] == ["failed", "done", "done"]
+    shutil.rmtree(out)
+    assert rf("predict", "latest", "t.csv", "--no-figures").out.startswith(f"Source: run {older}")
+
+
+def test_a_run_that_cannot_be_remembered_is_made_with_a_warning():
+    Path("outputs").write_text("a file is in the way")
+    done = rf("data", "moons", "--no-figures", "--out", "a")
+    assert done.status == 0 and "a is never latest" in done.err
+
+
+def test_checking_a_report_leaves_no_pointer_to_its_scratch_runs():
+    run = rf("train", write_table(), "--target", "y", *QUICK).folder
+    assert rf("report", run, "--check").status == 0
+    assert list(Path("outputs").iterdir()) == [run]
+
+
+def test_answers_never_replace_a_runs_results_but_may_lie_beside_their_own():
+    rf("train", write_table(), "--target", "y", *QUICK, "--out", "run")
+    before, predict = csv_files(Path("run")), ("predict", "run", "t.csv", "--no-figures")
+    for options in ("--to run/metrics.csv", "--out new --to new/predictions.csv"):
+        assert "a run's own files" in rf(*predict, *options.split()).err
+    assert csv_files(Path("run")) == before
+    for _ in range(2):
+        assert rf(*predict, "--out", "p", "--to", "p/answers.csv").status == 0
+        assert list(pd.read_csv("p/answers.csv")) == ["row", "y"]
+
+
+def test_a_target_of_any_size_is_scored_as_if_rescaled_or_else_refused():
+    def study(command, scale):
+        x = np.random.default_rng(0).normal(size=(60, 3))
+        frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": (x[:, 0] + x[:, 2]) * scale})
+        frame.to_csv("t.csv", index=False)
+        return rf(command, "t.csv", "--target", "y", *QUICK)
+
+    def numbers(scale):
+        ranking = pd.read_csv(study("importance", scale).folder / "importance.csv")
+        shuffled = ranking[ranking["method"] == "oob_permutation"]
+        return shuffled[["value", "low", "high"]].to_numpy() / scale**2
+
+    for scale in (1e-69, 1e69):
+        assert numbers(scale) == pytest.approx(numbers(1), rel=1e-3)
+    for scale in (1e-200, 1e200):
+        done = study("train", scale)
+        assert done.status == 2 and "'y'" in done.err and "other units" in done.err
+
+
+def test_training_the_best_setting_may_not_replace_the_sweep_that_found_it():
+    rf("sweep", write_table(), "--target", "y", *QUICK, "--repeats", "1", "--out", "s")
+    assert "would replace" in rf("train", "s/best.yaml", "--no-figures", "--out", "s").err
+    assert Path("s/sweep.csv").exists()
+    assert rf("sweep", "s/config.yaml", "--no-figures", "--out", "s").status == 0
+
+
+@pytest.mark.parametrize("refit", [(), ("--refit",)])
+def test_scores_on_a_table_that_trained_the_model_come_with_a_warning(refit):
+    tables = [write_table(f"{seed}.csv", seed=seed) for seed in range(3)]
+    run = rf("train", "0.csv", "--target", "y", "--set", "data.test_path=1.csv", *QUICK, *refit)
+    warned = ["too good" in rf("predict", run.folder, t, "--no-figures").err for t in tables]
+    assert warned == [True, bool(refit), False]

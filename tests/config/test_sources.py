@@ -96,3 +96,12 @@ def test_each_preset_survives_being_saved(name):
     Path("saved.yaml").write_text(config_text(config, Path()))
     assert config.name == name
     assert config_of("saved.yaml") == config
+
+
+def test_drop_takes_the_wide_comma():
+    assert config_of("moons", drop=["年龄，收入"]).data.drop == ("年龄", "收入")
+
+
+def test_a_mapping_typed_without_spaces_is_shown_as_it_should_be():
+    with pytest.raises(InputError, match=r"space after it: \{yes: 2\}"):
+        config_of("moons", "model.class_weight={yes:2}")

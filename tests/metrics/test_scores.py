@@ -119,3 +119,14 @@ def test_names_are_checked_against_the_task():
     assert higher_is_better("f2") and not higher_is_better("log_loss")
     with pytest.raises(InputError, match=r"sweep\.metric: 'accuracy'.*rmse, mae, r2"):
         check_metric("accuracy", "regression", "sweep.metric")
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_errors_whose_squares_are_out_of_range_are_still_scored(scale):
+    y, predicted = np.array([1.0, 2, 4, 8]), np.array([[2.0], [2], [3], [5]])
+    plain, scaled = (
+        score("regression", y, predicted),
+        score("regression", y * scale, predicted * scale),
+    )
+    assert scaled["rmse"] / scale == pytest.approx(plain["rmse"])
+    assert scaled["r2"] == pytest.approx(plain["r2"])
