@@ -88,12 +88,23 @@ def cell_text(value: Any) -> str:
         return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        return _clock_text(value)
     return "" if value is None else str(value)
 
 
+def _clock_text(span: datetime.timedelta) -> str:
+    """26:00:00, which reads as hours, where `str` gives "1 day, 2:00:00"."""
+    hours, rest = divmod(abs(span), datetime.timedelta(hours=1))
+    clock = f"{hours}:{rest.seconds // 60:02}:{rest.seconds % 60:02}.{rest.microseconds:06}"
+    return "-" * (span.days < 0) + clock.removesuffix(".000000")
+
+
 def as_text(cells: Cells) -> Text:
-    if isinstance(cells, Text):
-        return cells
+    return cells if isinstance(cells, Text) else _text_of(cells)
+
+
+def _text_of(cells: Array | pd.Series) -> Text:
     codes, values = pd.factorize(cells)
     return Text.of(codes, [cell_text(value) for value in values.tolist()])
 
@@ -109,8 +120,7 @@ def cells_of(series: pd.Series) -> Cells:
         return series.to_numpy()
     if series.dtype.kind in "iuf":
         return series.to_numpy(float, na_value=np.nan)
-    codes, values = pd.factorize(series)
-    return Text.of(codes, [cell_text(value) for value in values.tolist()])
+    return _text_of(series)
 
 
 def block_of(frame: pd.DataFrame, source: str = "The frame") -> Block:

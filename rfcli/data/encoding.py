@@ -86,10 +86,11 @@ def encode_column(column: Column, block: Block, unseen: Unseen) -> Floats:
     cells = block.columns[column.name]
     if column.kind == "number":
         return _numbers(column, block, cells)
+    text = as_text(cells)
     if column.kind == "date":
-        return days_of(column, block, as_text(cells))
-    codes = level_codes(as_text(cells), column.levels)
-    unseen.add(column.name, as_text(cells), codes)
+        return days_of(column, block, text)
+    codes = level_codes(text, column.levels)
+    unseen.add(column.name, text, codes)
     return codes
 
 
@@ -109,8 +110,7 @@ def days_of(column: Column, block: Block, text: Text) -> Floats:
     days = read_dates(text.values, order)
     if order is None:
         in_doubt = np.array([needs_order(value) for value in text.values], dtype=bool)
-        problem = _WHICH_ORDER
-        block.refuse(column.name, text.spread(in_doubt, False), problem)
+        block.refuse(column.name, text.spread(in_doubt, False), _WHICH_ORDER)
     filled = np.array([not is_blank(value) for value in text.values], dtype=bool)
     style = f" with the {order.replace('_', ' ')} (see data.dates)" if order else ""
     problem = f"is not a date{style}. Correct it or empty the cell."

@@ -21,7 +21,7 @@ _PLAIN_FORMS = str.maketrans(
     | {"−": "-", "–": "-", "’": "'", "￥": "¥"}
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|CHF|JPY|元"
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_CLOCK = re.compile(r"(-?)(\d{1,3}|\d+(?=:\d\d:)):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _CODE = re.compile(r"0\d+")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -31,7 +31,8 @@ def _numeral(point: str, comma: str) -> re.Pattern[str]:
     digits = rf"(?:(?:{grouped}|\d+)(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
     return re.compile(
         rf"(?P<sign>[+-]?) ?(?:(?P<before>{_CURRENCY}) ?)?(?P<inner_sign>-?)(?P<open>\()?"
-        rf"(?:(?P<inner>{_CURRENCY}) ?)?(?P<digits>{digits}|(?i:inf(?:inity)?)$)(?P<last_sign>-?)"
+        rf"(?:(?P<inner>{_CURRENCY}) ?)?(?P<digits>{digits}|(?i:inf(?:inity)?)$)"
+        r"(?P<last_sign>-(?![^\W\d_]))?"  # the hyphen of 5-star is no minus
         rf" ?(?P<after>(?:[^\W\d_]|[%‰°℃℉$€£¥₹₩₽])[^\d\s()]{{0,9}})?(?(open)\))"
     )
 
@@ -153,7 +154,8 @@ def _parse(text: str, decimal: str) -> tuple[float, str]:
         return float(text.replace(",", ".")), ""
     text = text.translate(_PLAIN_FORMS)
     if clock := _CLOCK.fullmatch(text):
-        return int(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600, "hour"
+        hours = int(clock[2]) + int(clock[3]) / 60 + float(clock[4] or 0) / 3600
+        return -hours if clock[1] else hours, "hour"
     if (sign := text.replace("-", "", 1).strip()) != text and is_currency(sign):
         return 0.0, sign  # how accountants write zero
     match = _NUMERALS[decimal].fullmatch(text)

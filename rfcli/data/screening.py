@@ -17,6 +17,8 @@ _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|no\.?|nr\.?)$|^id[\W_]|^(index|row|row.?number|#|unnamed: 0)$)"
     r"|[a-z](Id|ID|No)$|[编序学工单代证卡账]号|身份证"
 )
+_YEARS_NAME = re.compile(r"(?i:(^|[\W_])(years?|yr|age)($|[\W_]))|[a-z](Year|Age)$|年[份度龄]?$")
+_CALENDAR_YEARS = (1700, 2100)
 _FEWEST_ROWS = 10
 
 
@@ -38,7 +40,8 @@ def screen_table(typed: Typed) -> Verdict | None:
     """What shows only in the whole table: running numbers, and text that seldom repeats."""
     if isinstance(typed.cells, Text):
         return _screen_text(typed.cells)
-    if typed.column.kind == "number" and _is_running_number(typed.cells):
+    is_running = typed.column.kind == "number" and _is_running_number(typed.cells)
+    if is_running and not _are_years(typed.column.name, typed.cells):
         return "id", "identifier: a running number"
     return None
 
@@ -65,6 +68,12 @@ def _screen_text(text: Text) -> Verdict | None:
 
 def _are_whole(values: Array) -> bool:
     return bool(np.isfinite(values).all() and (values == np.round(values)).all())
+
+
+def _are_years(name: str, values: Array) -> bool:
+    """A table with one row for each year or age counts up too, but by a real measurement."""
+    first, last = _CALENDAR_YEARS
+    return bool(_YEARS_NAME.search(name) or first <= np.nanmin(values) <= np.nanmax(values) <= last)
 
 
 def _is_running_number(values: Array) -> bool:

@@ -1,10 +1,13 @@
 """How cells become features, and which columns are left out."""
 
 import json
+from datetime import timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
 from rfcli.data.dates import read_dates
 from rfcli.data.schema import Schema
@@ -102,6 +105,27 @@ def test_a_stray_cell_is_named(cells, stray):
     assert summary(load(table, categorical="v"), "v")["type"] == "category"
 
 
+def test_a_hyphen_before_a_word_is_not_a_minus_sign():
+    dataset = load(with_column(["1-star", "3-star", "5-star"] * 8))
+    assert dataset.schema.level_names[0] == ("1-star", "3-star", "5-star")
+    assert load(with_column(["12-€", "3 €"] * 8)).train.x[:2, 0].tolist() == [-12, 3]
+
+
+def test_durations_are_hours_however_long():
+    hours = [1.5, 26, 2400.25, -3.5, np.nan]
+    frame = pd.DataFrame({"v": pd.to_timedelta(hours, "h")})
+    np.testing.assert_array_equal(Schema.of_frame(frame).encode(frame)[:, 0], hours)
+
+
+def test_a_workbook_may_hold_durations_past_a_day():
+    book = Workbook()
+    book.active.append(["v", "y"])
+    for hours in range(40):
+        book.active.append([timedelta(hours=hours, minutes=30), "ab"[hours % 2]])
+    book.save("t.xlsx")
+    assert load(Path("t.xlsx")).train.x[:, 0].tolist() == [hours + 0.5 for hours in range(40)]
+
+
 def test_numeric_turns_strays_into_blanks_in_new_tables_too():
     dataset = load(with_column(["12,5kg", *MEASURED]), numeric="v")
     new = dataset.schema.encode(pd.DataFrame({"v": ["heavy", "3"], "other": 1}))
@@ -121,6 +145,13 @@ def test_numeric_turns_strays_into_blanks_in_new_tables_too():
         ("v", [""] * 100, "unused", "blank"),
         ("v", np.sort(RANDOM.normal(size=100)), "feature", ""),
         ("price", RANDOM.choice(5000, 100, replace=False), "feature", ""),
+        ("Season", np.arange(1961, 2021), "feature", ""),
+        ("FiscalYear", np.arange(1, 31), "feature", ""),
+        ("age", np.arange(18, 66), "feature", ""),
+        ("年份", np.arange(60, 113), "feature", ""),
+        ("page", np.arange(1, 31), "id", "running number"),
+        ("v", np.arange(2001, 2301), "id", "running number"),
+        ("student_id", np.arange(2001, 2041), "id", "by its name"),
         ("store_id", RANDOM.integers(0, 9, 100), "feature", ""),
         ("v", [f"L{number % 50}" for number in range(100)], "feature", ""),
         ("v", [7, ""] * 50, "feature", ""),
