@@ -7,11 +7,9 @@ The stack is a 50-tree forest and a linear model, on at most 5,000 rows.
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes, load_wine
@@ -26,21 +24,13 @@ from rfcli.metrics.scores import score
 from rfcli.models.fitting import fit_model
 from rfcli.models.forest import candidate_count
 from rfcli.models.settings import ModelSettings
-from tests.benchmarks.sweeps import as_sample
-from tests.benchmarks.tables import as_arrays, load_table
+from tests.benchmarks.racing import Table
+from tests.benchmarks.tables import load_table, with_categories
 
 OURS = {
     "linear": ModelSettings(kind="linear"),
     "stacking": ModelSettings(kind="stacking", models=[{"trees": 50}, "linear"]),
 }
-
-
-def with_categories(frame, target):
-    levels = [
-        0 if pd.api.types.is_numeric_dtype(column) else column.nunique()
-        for _, column in frame.drop(columns=target).items()
-    ]
-    return replace(as_sample(*as_arrays(frame, target)), levels=np.array(levels))
 
 
 def peer(kind, sample, seed):
@@ -87,18 +77,15 @@ def main():
     if options.tables:
         names = options.names or sorted(path.stem for path in options.tables.glob("*.csv"))
         tables = {name: load_table(options.tables, name) for name in names}
-    print("table                 kind         rf  CPU s  sklearn  CPU s  difference")
+    results = Table("table", "kind", "rf (CPU s)", "scikit-learn (CPU s)", "difference")
     for name, table in tables.items():
         sample = with_categories(*table)
         for kind in OURS:
             runs = np.array([compare(kind, sample, seed) for seed in range(options.splits)])
             own, own_time, other, other_time = runs.mean(axis=0)
             error = np.std(runs[:, 0] - runs[:, 2], ddof=1) / len(runs) ** 0.5
-            print(
-                f"{name:21} {kind:9} {own:.3f} {own_time:6.2f}    {other:.3f} {other_time:6.2f}"
-                f"  {own - other:+.3f} ± {error:.3f}",
-                flush=True,
-            )
+            cells = f"{own:.3f} ({own_time:.2f})", f"{other:.3f} ({other_time:.2f})"
+            results.row(name, kind, *cells, f"{own - other:+.3f} ± {error:.3f}")
 
 
 if __name__ == "__main__":

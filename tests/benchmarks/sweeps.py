@@ -6,17 +6,14 @@ Both sides score every setting on the training, out-of-bag and test rows. The la
 ratio against a grid that scores the test rows alone.
 """
 
-import argparse
 import itertools
-import statistics
 import time
 import warnings
+from functools import partial
 
-import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from rfcli.data.sample import Sample
 from rfcli.data.settings import SplitSettings
 from rfcli.data.splits import holdout
 from rfcli.evaluation.sweep import Sweep
@@ -24,15 +21,10 @@ from rfcli.evaluation.sweep_settings import SweepSettings
 from rfcli.evaluation.sweep_trials import attempt
 from rfcli.models.forest import candidate_count
 from rfcli.models.settings import ModelSettings
-from tests.benchmarks.tables import as_arrays, load_table
+from tests.benchmarks.racing import Table, interleaved, options
+from tests.benchmarks.tables import as_arrays, as_sample, load_table
 
 GRID = {"trees": [5, 10, 25, 50, 100, 200], "max_depth": [4, 8, 16, None]}
-
-
-def as_sample(x, y, is_class):
-    classes = tuple(map(str, range(y.max() + 1))) if is_class else ()
-    task = "classification" if is_class else "regression"
-    return Sample(x, np.zeros(x.shape[1], int), task, y, classes)
 
 
 def ours(train, test, jobs, clock):
@@ -58,33 +50,26 @@ def theirs(train, test, jobs, clock, test_only):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables")
-    parser.add_argument("--jobs", type=int, default=2)
+    parser = options(__doc__)
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    options = parser.parse_args()
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    given = parser.parse_args()
+    clock = time.process_time if given.cpu_time else time.perf_counter
     cases = {"generated": (*make_classification(5000, random_state=0), True)}
-    if options.tables:
-        names = ("spam", "adult", "diamonds")
-        cases = {name: as_arrays(*load_table(options.tables, name)) for name in names}
+    if given.tables:
+        names = given.cases or ("spam", "adult", "diamonds")
+        cases = {name: as_arrays(*load_table(given.tables, name)) for name in names}
     warnings.filterwarnings("ignore", "Some inputs do not have OOB")
-    print("table      rf s  score  sklearn s  score  ratio  test only")
-    ratios = []
+    table = Table("table", "rf s (score)", "scikit-learn s (score)", "ratio", "test only")
     for name, arrays in cases.items():
         sample = as_sample(*arrays)
-        train, test = map(sample.take, holdout(sample, 0.25, 0))
-        own, own_score = sorted(ours(train, test, options.jobs, clock) for _ in range(3))[1]
-        peer, peer_score = theirs(train, test, options.jobs, clock, test_only=False)
-        lean, _ = theirs(train, test, options.jobs, clock, test_only=True)
-        ratios.append((peer / own, lean / own))
-        print(
-            f"{name:9} {own:5.2f}  {own_score:.3f}  {peer:9.2f}  {peer_score:.3f}"
-            f"  {peer / own:5.1f}  {lean / own:9.1f}",
-            flush=True,
-        )
-    means = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-    print("geometric mean: {:.1f}, and {:.1f} against test only".format(*means))
+        shared = (*map(sample.take, holdout(sample, 0.25, 0)), given.jobs, clock)
+        own, own_score = interleaved({"rf": partial(ours, *shared)}, given.rounds)["rf"]
+        # A grid of 24 fits takes long enough to be timed once.
+        peer, peer_score = theirs(*shared, test_only=False)
+        lean, _ = theirs(*shared, test_only=True)
+        cells = f"{own:.2f} ({own_score:.3f})", f"{peer:.2f} ({peer_score:.3f})"
+        table.row(name, *cells, peer / own, lean / own)
+    table.close()
 
 
 if __name__ == "__main__":

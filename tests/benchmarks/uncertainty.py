@@ -11,8 +11,7 @@ from rfcli.data.splits import holdout
 from rfcli.metrics.scores import score
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
-from tests.benchmarks.linear_models import with_categories
-from tests.benchmarks.tables import load_table
+from tests.benchmarks.tables import load_table, with_categories
 from tests.models.samples import miscalibration, mixed, noisier_to_the_right
 
 

@@ -1,0 +1,43 @@
+"""Files written by earlier versions must go on giving the answers that they gave.
+
+After a change of format, `python -m tests.models.test_stored_files` adds that format's folder.
+The folders of earlier formats are never rewritten.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rfcli.models.storage import FORMAT, PARTS, load, save
+from tests.models.samples import STORABLE, answers, storable
+
+STORED = Path(__file__).with_name("stored")
+CURRENT = STORED / f"format{FORMAT}"
+ROWS = np.array([[0.3, -1, 0], [-0.8, np.nan, 1], [1.5, 0.4, np.nan], [np.inf, -2, 3], [-2, 1, 2]])
+
+
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+def test_a_stored_file_gives_its_recorded_answers(path):
+    recorded = json.loads(path.with_name("answers.json").read_text())
+    np.testing.assert_allclose(
+        answers(load(path), ROWS), recorded[path.stem], rtol=1e-9, atol=1e-12
+    )
+
+
+def test_the_current_format_has_a_file_with_every_part():
+    content = b"".join(path.read_bytes() for path in CURRENT.glob("*.npz"))
+    assert [part for part in PARTS if f'"part":"{part}"'.encode() not in content] == []
+
+
+if __name__ == "__main__":
+    CURRENT.mkdir(parents=True)
+    recorded = {}
+    for name in STORABLE:
+        predictor = storable(name)
+        save(predictor, CURRENT / f"{name}.npz")
+        recorded[name] = answers(predictor, ROWS).tolist()
+    (CURRENT / "answers.json").write_text(json.dumps(recorded) + "\n")
