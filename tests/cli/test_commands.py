@@ -275,3 +275,13 @@ def test_scores_on_a_table_that_trained_the_model_come_with_a_warning(refit):
     run = rf("train", "0.csv", "--target", "y", "--set", "data.test_path=1.csv", *QUICK, *refit)
     warned = ["too good" in rf("predict", run.folder, t, "--no-figures").err for t in tables]
     assert warned == [True, bool(refit), False]
+
+
+def test_runs_on_one_table_do_not_differ_in_its_path_wherever_they_lie():
+    rf("data", write_table(), "--no-figures")
+    rf("data", "t.csv", "--no-figures", "--out", "near")
+    listed = rf("runs").out
+    assert "near/" in listed and "data.path" not in listed
+    Path("other").mkdir()
+    rf("data", write_table("other/t.csv"), "--no-figures")
+    assert "data.path=other/t.csv" in rf("runs").out
