@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from rfcli.arrays import Array, Floats, Ints
 
 Task = Literal["classification", "regression", "anomaly"]
@@ -30,6 +32,9 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    def weight_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
 
     def take(self, rows: Array | slice) -> "Sample":
         per_row = ("x", "y", "weight", "group", "time", "row")

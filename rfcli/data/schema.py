@@ -101,10 +101,6 @@ class Schema:
         return np.array([len(levels) for levels in self.level_names], dtype=np.intp)
 
     @property
-    def id(self) -> str | None:
-        return self.identifiers[0] if self.identifiers else None
-
-    @property
     def positive_label(self) -> str | None:
         return None if self.positive is None else self.classes[self.positive]
 

@@ -69,7 +69,7 @@ def reliability_table(scored: Iterable[Scored]) -> pd.DataFrame:
 def _binned(scores: Floats, sample: Sample) -> Iterator[tuple[float, float, int]]:
     claimed = scores.argmax(axis=1) if sample.positive is None else sample.positive
     stated, came_true = scores[np.arange(len(scores)), claimed], sample.y == claimed
-    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+    weight = sample.weight_or_ones()
     bin_of_row = np.minimum(stated * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
     for index in np.unique(bin_of_row[weight > 0]):
         rows = bin_of_row == index

@@ -13,6 +13,7 @@ from rfcli.data.sample import Sample
 from rfcli.metrics.estimate import Estimate, mean_of
 from rfcli.metrics.names import default_metrics
 from rfcli.metrics.scores import estimates
+from rfcli.models.model import has_scores
 
 if TYPE_CHECKING:
     from rfcli.models.fitting import Training
@@ -63,7 +64,7 @@ class Scored:
 
     @property
     def answered(self) -> Bools:
-        return ~np.isnan(self.scores[:, 0])
+        return has_scores(self.scores)
 
     def voted(self) -> Scored:
         return self.keep(self.answered)

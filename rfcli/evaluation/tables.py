@@ -39,9 +39,9 @@ def comparison_table(
     for other in others:
         shared = main.answered & other.answered
         ours, theirs = main.keep(shared), other.keep(shared).estimates(extra)
+        group = ours.sample.group
         rows += [
             (other.model, main.model, other.split, name, *paired(theirs[name], found, group))
-            for group in [ours.sample.group]
             for name, found in ours.estimates(extra).items()
             if name in theirs
         ]
@@ -54,8 +54,7 @@ def class_table(scored: Iterable[Scored]) -> pd.DataFrame:
 
 def _class_rows(scored: Scored) -> pd.DataFrame:
     sample = scored.sample
-    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
-    tally = Tally(sample.y, scored.predicted, weight, len(sample.classes))
+    tally = Tally(sample.y, scored.predicted, sample.weight_or_ones(), len(sample.classes))
     shares = {"precision": 0.0, "recall": 1.0, "f1": 0.5}
     return pd.DataFrame(
         {"model": scored.model, "split": scored.split, "class": sample.classes}

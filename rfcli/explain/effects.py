@@ -46,7 +46,7 @@ class Effects:
 
     def importance(self, sample: Sample) -> Importance:
         """The mean over rows. Its interval is for the sampling of rows, or of whole groups."""
-        weight = np.ones(len(self.row)) if sample.weight is None else sample.weight[self.row]
+        weight = sample.weight_or_ones()[self.row]
         if not weight.sum() > 0:
             return Importance.without_interval(np.full(len(self.rise), np.nan))
         share = weight / weight.sum()

@@ -100,7 +100,7 @@ def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric:
 
     They let a metric such as ROC-AUC, which no single row has, be treated as a mean over rows.
     """
-    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+    weight = sample.weight_or_ones()
     predicted = predictor.decide(scores) if sample.task == "classification" else None
     found = estimates(
         sample.task, sample.y, scores,
