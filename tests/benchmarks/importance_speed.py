@@ -6,16 +6,13 @@ Both sides get forests of equal settings, the same test rows and the same number
 SHAP both explain the very same trees, so the values are compared too. `shap` is used if installed.
 """
 
-import argparse
 import importlib.util
-import statistics
-import time
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.inspection import permutation_importance
 
-from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
@@ -24,92 +21,78 @@ from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.shap import shap_values
 from rfcli.models.fitting import fit_model, train
 from rfcli.models.settings import ModelSettings
-from tests.benchmarks.tables import as_arrays, load_table
+from tests.benchmarks.peers import timed
+from tests.benchmarks.racing import Table, interleaved, options
+from tests.benchmarks.tables import as_arrays, as_sample, load_table
 
 
-def samples(folder):
+def samples(given):
     tables = {"generated": (*make_classification(8000, 20, n_informative=8, random_state=0), True)}
-    if folder:
-        tables = {k: as_arrays(*load_table(folder, k)) for k in ("spam", "adult", "diamonds")}
+    if given.tables:
+        names = given.cases or ("spam", "adult", "diamonds")
+        tables = {name: as_arrays(*load_table(given.tables, name)) for name in names}
     for name, (x, y, is_class) in tables.items():
-        task, classes = ("classification", ("0", "1")) if is_class else ("regression", ())
         # shap reads blanks in scikit-learn's trees its own way, so they get a code of their own.
-        sample = Sample(np.nan_to_num(x, nan=-1), np.zeros(x.shape[1], int), task, y, classes)
-        yield name, *map(sample.take, holdout(sample, 0.25, 0))
+        sample = as_sample(np.nan_to_num(x, nan=-1), y, is_class)
+        settings = ModelSettings(kind="sklearn", trees=given.trees)
+        fitted, test = map(sample.take, holdout(sample, 0.25, 0))
+        yield name, fitted, test, fit_model(settings, fitted, seed=0, jobs=2)
 
 
-def race(runs, *contenders):
-    """Each contender's median seconds, run in turn, and its last answer."""
-    seconds, answers = [[] for _ in contenders], [None] * len(contenders)
-    for _ in range(runs):
-        for index, contender in enumerate(contenders):
-            started = time.perf_counter()
-            answers[index] = contender()
-            seconds[index].append(time.perf_counter() - started)
-    return [statistics.median(own) for own in seconds], answers
+def race(rounds, *calls):
+    """Each call's median seconds and last answer."""
+    return interleaved({call: partial(timed, call) for call in calls}, rounds).values()
 
 
-def permutation_ratio(fitted, test, peer, options):
-    predictor = train(ModelSettings(trees=options.trees), fitted, seed=0, jobs=2).predictor
+def permutation_cells(fitted, test, peer, given):
+    predictor = train(ModelSettings(trees=given.trees), fitted, seed=0, jobs=2).predictor
     rows, sets = chosen_rows(test, "all", 0), Sets.singles(test.x.shape[1])
-    shared = {"repeats": options.repeats, "seed": 0, "jobs": options.jobs}
+    shared = {"repeats": given.repeats, "seed": 0, "jobs": given.jobs}
     scoring = "neg_brier_score" if test.classes else "neg_mean_squared_error"
-    (ours, theirs, bagged), answers = race(
-        options.runs,
+    (ours, own), (theirs, other), (bagged, _) = race(
+        given.rounds,
         lambda: permutation_effects(predictor, test, rows, sets, **shared).importance(test).value,
         lambda: permutation_importance(
             peer.forest, test.x, test.y, scoring=scoring,
-            n_repeats=options.repeats, n_jobs=options.jobs, random_state=0,
+            n_repeats=given.repeats, n_jobs=given.jobs, random_state=0,
         ).importances_mean,
-        lambda: out_of_bag_importance(predictor.model, fitted, jobs=options.jobs),
+        lambda: out_of_bag_importance(predictor.model, fitted, jobs=given.jobs),
     )  # fmt: skip
-    agreement = np.corrcoef(*answers[:2])[0, 1]
-    print(
-        f"  permutation {ours:6.2f} s against {theirs:6.2f} s: {theirs / ours:4.1f} times"
-        f" (correlation {agreement:.3f}; one round out of bag takes {bagged:.2f} s)"
-    )
-    return theirs / ours
+    agreement = np.corrcoef(own, other)[0, 1]
+    return f"{ours:.2f}", f"{theirs:.2f}", theirs / ours, f"{agreement:.3f}", f"{bagged:.2f}"
 
 
-def shap_ratio(test, peer, options):
+def shap_cells(test, peer, given):
     import shap
 
-    x, same_trees = test.x[: options.shap_rows], peer.as_ensemble()
-    (ours, theirs), (own, other) = race(
-        options.runs,
-        lambda: shap_values(same_trees, x, options.jobs)[1],
+    x, same_trees = test.x[: given.shap_rows], peer.as_ensemble()
+    (ours, own), (theirs, other) = race(
+        given.rounds,
+        lambda: shap_values(same_trees, x, given.jobs)[1],
         lambda: shap.TreeExplainer(peer.forest).shap_values(x, check_additivity=False),
     )
     gap = np.abs(own.swapaxes(1, 2).reshape(other.shape) - other).max() / np.abs(other).max()
-    print(
-        f"  SHAP        {ours:6.2f} s against {theirs:6.2f} s: {theirs / ours:4.1f} times"
-        f" (largest difference {gap:.0e} of the largest value)"
-    )
-    return theirs / ours
+    return f"{ours:.2f}", f"{theirs:.2f}", theirs / ours, f"{gap:.0e}"
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tables", help="a folder with spam.csv, adult.csv and diamonds.csv")
-    for name, default in {
-        "jobs": 2,
-        "trees": 100,
-        "repeats": 10,
-        "shap-rows": 50,
-        "runs": 3,
-    }.items():
+    parser = options(__doc__.splitlines()[0])
+    parser.add_argument("--runs", dest="rounds", type=int, help="the same as --rounds")
+    for name, default in {"trees": 100, "repeats": 10, "shap-rows": 50}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
-    options = parser.parse_args()
-    ratios = {"permutation": [], "SHAP": []}
-    for name, fitted, test in samples(options.tables):
-        print(name)
-        peer = fit_model(ModelSettings(kind="sklearn", trees=options.trees), fitted, seed=0, jobs=2)
-        ratios["permutation"].append(permutation_ratio(fitted, test, peer, options))
-        if importlib.util.find_spec("shap"):
-            ratios["SHAP"].append(shap_ratio(test, peer, options))
-    for name, own in ratios.items():
-        verdict = f"{statistics.geometric_mean(own):.1f} times as fast" if own else "not installed"
-        print(f"{name}: {verdict}")
+    given = parser.parse_args()
+    cases = list(samples(given))
+    table = Table("permutation", "rf s", "sklearn s", "ratio", "correlation", "once out of bag, s")
+    for name, fitted, test, peer in cases:
+        table.row(name, *permutation_cells(fitted, test, peer, given))
+    table.close()
+    if not importlib.util.find_spec("shap"):
+        print("\nshap is not installed.")
+        return
+    table = Table("SHAP", "rf s", "shap s", "ratio", "largest difference / largest value")
+    for name, _, test, peer in cases:
+        table.row(name, *shap_cells(test, peer, given))
+    table.close()
 
 
 if __name__ == "__main__":

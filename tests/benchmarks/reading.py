@@ -7,12 +7,14 @@ Each figure comes from a fresh process. Reading includes typing, splitting and e
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+
+from tests.benchmarks.racing import Table, interleaved
 
 MAKE = """
 import numpy as np, pandas as pd
@@ -72,18 +74,20 @@ def rf(folder, command, *arguments):
     return measure("-m", "rfcli", command, *arguments, "--quiet", "--out", folder / command)
 
 
+def read_once(path, statement):
+    _, peak, output = measure("-c", TIMED.format(path=path, statement=statement))
+    seconds, cpu = map(float, output.split())
+    return seconds, f"{cpu:.2f} CPU s, {peak:.0f} MB"
+
+
 def read(folder, rows, trees):
+    results = Table("decimals", *READERS, "rf / pandas")
     for digits in (4, 15):
-        path, runs = table(folder, rows, digits), {name: [] for name in READERS}
-        for _ in range(3):
-            for name, statement in READERS.items():
-                _, peak, output = measure("-c", TIMED.format(path=path, statement=statement))
-                runs[name].append((*map(float, output.split()), peak))
-        theirs, ours = ([statistics.median(c) for c in zip(*r, strict=True)] for r in runs.values())
-        for unit, our, their in zip(("s", "CPU s", "MB"), ours, theirs, strict=True):
-            print(
-                f"read, {digits} decimals: {our:.2f} {unit}, pandas {their:.2f}: {our / their:.2f}x"
-            )
+        path = table(folder, rows, digits)
+        readers = {name: partial(read_once, path, code) for name, code in READERS.items()}
+        found = interleaved(readers, rounds=3)
+        cells = (f"{seconds:.2f} s, {cost}" for seconds, cost in found.values())
+        results.row(str(digits), *cells, found["rf"][0] / found["pandas"][0])
 
 
 def predict(folder, rows, trees):

@@ -1,9 +1,12 @@
 """Real tables from a folder, as frames and as the arrays that every library can take."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from rfcli.data.sample import Sample
 
 # Public tables whose target is not the last column.
 TARGETS = {
@@ -40,3 +43,17 @@ def as_arrays(frame, target):
     ]
     y = pd.factorize(y, sort=True)[0] if is_class else y.to_numpy(float)
     return np.column_stack(columns), y, is_class
+
+
+def as_sample(x, y, is_class):
+    classes = tuple(map(str, range(y.max() + 1))) if is_class else ()
+    task = "classification" if is_class else "regression"
+    return Sample(x, np.zeros(x.shape[1], int), task, y, classes)
+
+
+def with_categories(frame, target):
+    levels = [
+        0 if pd.api.types.is_numeric_dtype(column) else column.nunique()
+        for _, column in frame.drop(columns=target).items()
+    ]
+    return replace(as_sample(*as_arrays(frame, target)), levels=np.array(levels))
