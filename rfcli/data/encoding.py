@@ -11,7 +11,7 @@ from rfcli.arrays import Floats
 from rfcli.data.cells import Block, Cells, Text, as_text, block_of
 from rfcli.data.dates import date_part, needs_order, order_shown, read_dates
 from rfcli.data.names import counted, level_key, listing, match_names, quoted
-from rfcli.data.numerals import is_blank, is_currency, read_numerals
+from rfcli.data.numerals import decimal_marks, is_blank, is_currency, read_numerals
 from rfcli.data.schema import Column, Schema
 from rfcli.errors import InputError
 
@@ -64,7 +64,9 @@ def encode_frame(schema: Schema, frame: pd.DataFrame) -> Floats:
     block = block_of(frame)
     found = find_features(schema, list(block.columns), block.source)
     columns = {name: block.columns[theirs] for name, theirs in found.items()}
-    return encode_block(schema, replace(block, columns=columns), Unseen())
+    texts = [cells.values for cells in columns.values() if isinstance(cells, Text)]
+    decimal = "." if schema.decimal == "." else decimal_marks(texts)[0] or ","
+    return encode_block(schema, replace(block, columns=columns, decimal=decimal), Unseen())
 
 
 def encode_block(schema: Schema, block: Block, unseen: Unseen) -> Floats:
@@ -121,7 +123,8 @@ def days_of(column: Column, block: Block, text: Text) -> Floats:
 def _numbers(column: Column, block: Block, cells: Cells) -> Floats:
     if not isinstance(cells, Text):
         return cells.astype(float, copy=False)
-    numerals = read_numerals(cells.values, block.decimal)
+    keeps_own_mark = column.decimal and any(column.decimal in value for value in cells.values)
+    numerals = read_numerals(cells.values, column.decimal if keeps_own_mark else block.decimal)
     sign = numerals.usual_unit(cells.counts())
     unit = column.unit or (sign if sign == "%" or is_currency(sign) else "")
     values = numerals.in_unit(unit, or_bare=True)

@@ -1,7 +1,7 @@
 """Deciding what a column holds, and learning its levels."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -126,7 +126,9 @@ def _as_numbers(block: Block, name: str, text: Text, forced: bool, mend: str) ->
         if not _are_slips(counts[strays], counts[~np.isnan(values)]):
             return None
         block.refuse(name, text.spread(strays, False), mend)
-    return Typed(Column(name, unit=unit, lenient=forced), text.spread(values, np.nan))
+    own_mark: Any = "" if numerals.decimal == block.decimal else numerals.decimal
+    column = Column(name, unit=unit, lenient=forced, decimal=own_mark)
+    return Typed(column, text.spread(values, np.nan))
 
 
 def _are_slips(strays: Ints, numbers: Ints) -> bool:

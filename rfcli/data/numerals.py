@@ -55,6 +55,8 @@ class Numerals:
     """NaN where the text is no number."""
     units: Array
     is_blank: Bools
+    decimal: str
+    """The mark that they were read with."""
 
     def usual_unit(self, counts: Ints) -> str:
         """The unit of most numbers. A currency sign counts even where only some carry it."""
@@ -109,11 +111,12 @@ def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
     proofs = sum(_fits(text, other) for text in failed)
     outnumber = proofs and proofs > sum(bool(_AMBIGUOUS.fullmatch(text)) for text in texts)
     if outnumber and not _proves(texts, decimal):
-        parsed = [_parse(text, other) for text in texts]
+        decimal, parsed = other, [_parse(text, other) for text in texts]
     return Numerals(
         np.array([value for value, _ in parsed], dtype=float),
         np.array([unit for _, unit in parsed], dtype=object),
         np.array([is_blank(text) for text in texts], dtype=bool),
+        decimal,
     )
 
 

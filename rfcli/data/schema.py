@@ -33,6 +33,8 @@ class Column:
     order: Literal["day_first", "month_first", "year_first"] | None = None
     parts: tuple[DatePart, ...] = ()
     """The features that a date gives besides its day number."""
+    decimal: Literal["", ".", ","] = ""
+    """The column's own decimal mark, where it is not the table's."""
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -111,6 +111,14 @@ def test_a_hyphen_before_a_word_is_not_a_minus_sign():
     assert load(with_column(["12-€", "3 €"] * 8)).train.x[:2, 0].tolist() == [-12, 3]
 
 
+@pytest.mark.parametrize("other", ["0.5", "0,5"])
+def test_a_decimal_comma_is_replayed_on_a_cell_that_does_not_prove_it(other):
+    rows = "".join(f"{n},25;{n}{other};{'ab'[n % 2]}\n" for n in range(1, 20))
+    schema = Schema.from_json(load("v;other;y\n" + rows).schema.to_json())
+    for cell, value in {"3,125": 3.125, "3.5": 3.5}.items():
+        assert schema.encode(pd.DataFrame({"v": [cell], "other": 1}))[0, 0] == value
+
+
 def test_durations_are_hours_however_long():
     hours = [1.5, 26, 2400.25, -3.5, np.nan]
     frame = pd.DataFrame({"v": pd.to_timedelta(hours, "h")})
