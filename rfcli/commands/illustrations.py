@@ -103,4 +103,4 @@ def _held_out_score(training: Training, test: Sample | None, jobs: int) -> float
 
 def _points(split: str, sample: Sample) -> pd.DataFrame:
     points = {"x": sample.x[:, 0], "y": sample.x[:, 1], "value": sample.y, "split": split}
-    return pd.DataFrame(points)[np.isfinite(sample.x).all(axis=1)]
+    return pd.DataFrame(points).take(np.flatnonzero(np.isfinite(sample.x).all(axis=1)))

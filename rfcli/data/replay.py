@@ -81,7 +81,7 @@ class Replay:
     def encode(self, block: Block) -> tuple[Floats, Floats]:
         """The features, and the targets with NaN where there is none."""
         x = encode_block(self.schema, block, self.unseen)
-        self.filled.update(compress(self.schema.features, ~np.isnan(x).all(axis=0)))
+        self.filled.update(compress(self.schema.features, np.asarray(~np.isnan(x).all(axis=0))))
         return x, encode_target(self.schema, block, self.unseen)
 
     @property

@@ -47,7 +47,9 @@ def _margin(by_unit: Floats) -> float:
     units = len(by_unit)
     if units < 2:
         return math.nan
-    return t_quantile(units - 1) * math.sqrt((by_unit**2).sum() * units / (units - 1))
+    largest = float(np.abs(by_unit).max()) or 1.0
+    length = largest * math.sqrt(((by_unit / largest) ** 2).sum())
+    return t_quantile(units - 1) * length * math.sqrt(units / (units - 1))
 
 
 def _around_loss(value: float, margin: float) -> tuple[float, float]:

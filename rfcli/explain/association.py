@@ -50,7 +50,7 @@ def find_groups(strength: Array, threshold: float) -> list[list[int]]:
     # Single precision leaves identical columns a hair short of 1.
     strength = np.where(strength >= threshold - 1e-5, strength, 0)
     np.fill_diagonal(strength, 0)
-    free = strength.any(axis=1)
+    free = np.asarray(strength.any(axis=1))
     groups = []
     for founder in np.argsort(-strength.max(axis=1), kind="stable"):
         if free[founder]:

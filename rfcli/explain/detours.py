@@ -166,7 +166,7 @@ class _March(Tile):
         leader, party = pair, None
         if len(self.of_pair) > 2:
             first_bit = donors & -donors
-            leader = pair + np.bitwise_count(first_bit - 1) * np.intp(len(tree))
+            leader = pair + np.bitwise_count(first_bit - 1).astype(np.intp) * len(tree)
             party = np.arange(1, len(pair) + 1, dtype=np.int32) * (donors != first_bit) - 1
         row = self.of_pair[0].take(pair, mode="wrap")
         leaders = _Leaders(row, self.of_pair[1:].take(leader, mode="wrap") - row, swapped, party)

@@ -61,7 +61,7 @@ def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
     """Features add to the margin one by one, so a swap exchanges a set's share of it."""
     share = model.contributions(x)
     of_set = np.zeros((len(x), sets.count + 1, share.shape[2]))
-    np.add.at(of_set, (slice(None), sets.of_feature), share)
+    np.add.at(of_set.swapaxes(0, 1), sets.of_feature, share.swapaxes(0, 1))
     of_set[:, -1] = 0
     rows = donors.shape[1]
     margin = of_set[donors.T] - of_set[:rows, None]

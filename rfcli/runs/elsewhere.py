@@ -16,12 +16,15 @@ _POINTERS = ".elsewhere"
 
 
 def remember(run: Path, directory: Path) -> None:
-    """A run in the project is noted by a relative path, so the project can be moved."""
+    """A run in the project is noted by a relative path, so the project can be moved.
+
+    Without `directory` there is no older run to mistake for the latest, so it is not created.
+    """
     run, project = run.resolve(), directory.absolute().parent.resolve()
-    if run.parent == directory.resolve():
+    if not directory.is_dir() or run.parent == directory.resolve():
         return
     path = os.fsencode(run.relative_to(project) if run.is_relative_to(project) else run)
-    (directory / _POINTERS).mkdir(parents=True, exist_ok=True)
+    (directory / _POINTERS).mkdir(exist_ok=True)
     with replacing(directory / _POINTERS / hashlib.sha256(path).hexdigest()[:16]) as scratch:
         scratch.write_bytes(path)
 

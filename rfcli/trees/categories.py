@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rfcli.arrays import Floats, Ints
+from rfcli.arrays import Array, Floats, Ints
 from rfcli.randomness import uniforms
 from rfcli.trees.columns import Columns
 from rfcli.trees.criteria import Target
@@ -100,7 +100,7 @@ def _posterior_draw(
     Effects are in units of that variance's root, so a column of noise gets a random order.
     """
 
-    def per_feature(values: Floats) -> Floats:
+    def per_feature(values: Array) -> Floats:
         return np.add.reduceat(values, starts_of(levels), axis=1).repeat(levels, axis=1)
 
     rows = np.maximum(per_feature(evidence), 1e-9)

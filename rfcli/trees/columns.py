@@ -97,7 +97,7 @@ def sort_rows(values: Floats) -> tuple[Ints, Floats]:
     order &= places
     order += np.arange(len(values))[:, None] * values.shape[1]
     ascending = values.take(order, mode="wrap")
-    for row in (ascending[:, 1:] < ascending[:, :-1]).any(axis=1).nonzero()[0]:
+    for row in np.flatnonzero((ascending[:, 1:] < ascending[:, :-1]).any(axis=1)):
         mended = ascending[row].argsort(kind="stable")
         order[row], ascending[row] = order[row].take(mended), ascending[row].take(mended)
     return order, ascending

@@ -56,7 +56,7 @@ def summarise(
 
 
 def _class_shares(
-    y: Ints, weight: Floats, leaf: Ints, first: Ints, total: Floats
+    y: Ints, weight: Floats, leaf: Ints, first: Ints, total: Array
 ) -> tuple[Ints, Ints, Floats]:
     """A leaf's draws are in class order, so each run of one class is an entry."""
     opens_entry = np.empty(len(y), bool)

@@ -108,7 +108,11 @@ def _cut(trees: Trees, depth: int) -> Trees:
 
 
 def impurity_decrease(trees: Trees, entropy: bool) -> Floats:
-    """(trees, features) How much the splits on each feature lower each tree's impurity."""
+    """(trees, features) In proportion to how much each feature lowers each tree's impurity."""
+    if not entropy:
+        # In units of the largest leaf, so that squares neither overflow nor vanish.
+        unit = np.abs(trees.entry_value).max() or 1.0
+        trees = replace(trees, entry_value=trees.entry_value / unit)
     return np.concatenate([_decrease(part, entropy) for part in in_parts(trees)])
 
 

@@ -221,7 +221,9 @@ def test_a_run_sent_elsewhere_is_the_latest_until_it_is_gone(out, monkeypatch):
 
 
 def test_a_run_that_cannot_be_remembered_is_made_with_a_warning():
-    Path("outputs").write_text("a file is in the way")
+    assert rf("data", "moons", "--no-figures", "--out", "a").status == 0
+    Path("outputs").mkdir()
+    Path("outputs/.elsewhere").write_text("a file is in the way")
     done = rf("data", "moons", "--no-figures", "--out", "a")
     assert done.status == 0 and "a is never latest" in done.err
 

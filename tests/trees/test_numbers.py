@@ -49,6 +49,13 @@ def test_units_change_no_tree(classes):
     )
 
 
+@pytest.mark.parametrize("unit", [2.0**-700, 2.0**700])
+def test_units_change_no_importance(unit):
+    sample = mixed_sample(100, 0)
+    scaled = sample_of(sample.x, sample.y * unit, sample.levels)
+    np.testing.assert_allclose(fit(scaled, trees=3).mdi(), fit(sample, trees=3).mdi())
+
+
 @pytest.mark.parametrize("outlier", [1e9, -1e9, 1e100])
 def test_one_huge_target_leaves_the_rest_well_fitted(outlier):
     x = np.random.default_rng(0).random((500, 2))
