@@ -1,13 +1,15 @@
-"""Race everything after the fit against scikit-learn: predicting, storing, and peak memory.
+"""Race what follows the fit against scikit-learn: predicting, scoring, storing, and peak memory.
 
 Times are theirs over ours, so above 1 is a win. Sizes are ours over theirs, so below 1 is a win.
 Peak memory is that of a fresh process that loads the table and fits, plus its helpers'.
 """
 
+import copy
 import pickle
 import subprocess
 import sys
 import tempfile
+import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -65,12 +67,21 @@ def as_predictor(forest, case):
     return train(settings, sample, seed=0, jobs=1, schema=schema, model=forest.forest_).predictor
 
 
+def out_of_bag_ratio(ours, theirs, case, jobs):
+    """A warm start with no new trees makes scikit-learn compute the score and nothing else."""
+    again = copy.copy(theirs).set_params(warm_start=True, oob_score=True)
+    with warnings.catch_warnings(action="ignore"):
+        seconds, _ = timed(again.fit, case.x, case.y, case.weight)
+    return seconds / timed(replace(ours.forest_).out_of_bag, case.x, jobs)[0]
+
+
 def measure(case, jobs, rounds, folder):
     ours, theirs = estimator(rfcli, case, jobs), estimator(ensemble, case, jobs)
     x, x_test = for_rf(case, case.x), for_rf(case, case.x_test)
     memory = peak_megabytes(ours, x, case, folder), peak_megabytes(theirs, case.x, case, folder)
     ours.fit(x, case.y, case.weight), theirs.fit(case.x, case.y, case.weight)
     many = ratio(partial(ours.predict, x_test), partial(theirs.predict, case.x_test), rounds)
+    out_of_bag = out_of_bag_ratio(ours, theirs, case, jobs)
     # Threads only slow scikit-learn down on one row, so it gets none.
     theirs.set_params(n_jobs=1)
     one = ratio(partial(ours.predict, x_test[:1]), partial(theirs.predict, case.x_test[:1]), rounds)
@@ -86,12 +97,14 @@ def measure(case, jobs, rounds, folder):
     )
     load = ratio(partial(storage.load, model), lambda: pickle.loads(pickled.read_bytes()), 1)
     size = model.stat().st_size / pickled.stat().st_size
-    return many, one, save, load, size, memory[0] / memory[1], f"{memory[0]:.0f}"
+    return many, one, out_of_bag, save, load, size, memory[0] / memory[1], f"{memory[0]:.0f}"
 
 
 def main():
     given = options(__doc__).parse_args()
-    table = Table("case", "predict", "one row", "save", "load", "file size", "memory", "our MB")
+    table = Table(
+        "case", "predict", "one row", "out of bag", "save", "load", "file size", "memory", "our MB"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for name, make in case_makers(given.tables, given.cases).items():
             table.row(name, *measure(make(), given.jobs, given.rounds, Path(folder)))
