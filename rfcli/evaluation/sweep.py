@@ -15,10 +15,10 @@ from rfcli.evaluation.sweep_plan import (
     SINGLE_TREE,
     Point,
     Trial,
-    as_text,
     grids_of,
     plan_points,
     plan_trials,
+    settings_key,
 )
 from rfcli.evaluation.sweep_settings import SweepSettings
 from rfcli.evaluation.sweep_trials import STABILITY, Bench, Measure, has_out_of_bag
@@ -64,7 +64,7 @@ class Sweep:
         self._measured: dict[tuple[str, str], dict[int, list[Measure]]] = defaultdict(dict)
 
     def record(self, trial: Trial, measures: Iterable[Measure]) -> None:
-        keys = [(trial.model, as_text(stage)) for stage in trial.stages]
+        keys = [(trial.model, settings_key(stage)) for stage in trial.stages]
         for measure in measures:
             self._measured[keys[measure.stage]].setdefault(trial.repeat, []).append(measure)
 
@@ -119,7 +119,7 @@ class Sweep:
         return first if self.average(first, self.judged_on) else None
 
     def _rows(self, point: Point) -> list[tuple[int, str, str, float]]:
-        by_repeat = self._measured[point.model, as_text(point.settings)]
+        by_repeat = self._measured[point.model, settings_key(point.settings)]
         return [(repeat, *each[1:]) for repeat in sorted(by_repeat) for each in by_repeat[repeat]]
 
     def _metrics(self, asked: str, train: Sample) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from rfcli.evaluation.sweep_plan import Trial, as_text
+from rfcli.evaluation.sweep_plan import Trial, settings_key
 from rfcli.evaluation.sweep_trials import Bench, Measure
 from rfcli.files import replacing
 
@@ -30,7 +30,7 @@ class TrialLog:
             file.write(_line(key, measures))
 
     def _key(self, trial: Trial) -> str:
-        stages = [as_text(stage) for stage in trial.stages]
+        stages = [settings_key(stage) for stage in trial.stages]
         return _digest([self._context, trial.model, stages, trial.seed, trial.cross_validate])
 
     def _recover(self) -> None:

@@ -46,7 +46,7 @@ class Trial:
     cross_validate: bool
 
 
-def as_text(settings: ModelSettings) -> str:
+def settings_key(settings: ModelSettings) -> str:
     return json.dumps(settings.model_dump(mode="json"), sort_keys=True)
 
 
@@ -79,7 +79,7 @@ def plan_points(sweep: SweepSettings, models: Sequence[ModelSettings], seed: int
             for model in models:
                 settings = _varied(model, values, is_main=model is main)
                 point = Point(number, model.label, settings)
-                points.setdefault((number, model.label, as_text(settings)), point)
+                points.setdefault((number, model.label, settings_key(settings)), point)
     if main.kind in FOREST_KINDS and main.takes("trees") and any("trees" in g for g in grids):
         one = main.updated({"trees": 1, **dict.fromkeys(FINISHING_KEYS)})
         return [*points.values(), Point(SINGLE_TREE, main.label, one)]
@@ -141,8 +141,8 @@ def plan_trials(
     """The first repeat has the config's own seed, and so is the model that `rf train` fits."""
     sharing: dict[tuple[str, str], dict[str, ModelSettings]] = {}
     for point in points:
-        fit = as_text(point.settings.model_copy(update=_shared_keys(point.settings)))
-        sharing.setdefault((point.model, fit), {})[as_text(point.settings)] = point.settings
+        fit = settings_key(point.settings.model_copy(update=_shared_keys(point.settings)))
+        sharing.setdefault((point.model, fit), {})[settings_key(point.settings)] = point.settings
     trials = []
     for repeat in range(1, repeats + 1):
         own_seed = seed if repeat == 1 else derive_seed(seed, "repeat", repeat)

@@ -6,7 +6,7 @@ from rfcli.arrays import Array, Floats
 from rfcli.data.sample import Sample
 from rfcli.data.splits import folds
 from rfcli.models.calibration import Calibrator, fit_calibrator
-from rfcli.models.model import FOLDS, has_scores
+from rfcli.models.model import has_scores, usual_folds
 from rfcli.models.settings import ModelSettings
 from rfcli.models.threshold import choose_threshold, decide
 
@@ -31,7 +31,7 @@ def cross_fitted(
     """Final scores and decisions: each fold's from a calibrator and threshold of the others."""
     scores, decisions = np.full_like(raw, np.nan), np.zeros(len(raw), np.intp)
     known = has_scores(raw)
-    for others, own in folds(sample, FOLDS, seed):
+    for others, own in folds(sample, usual_folds(sample), seed):
         others, own = others[known[others]], own[known[own]]
         if not len(others):
             continue

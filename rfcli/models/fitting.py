@@ -17,7 +17,7 @@ from rfcli.models.forest import class_weights, fit_forest
 from rfcli.models.intervals import fit_widths
 from rfcli.models.isolation import fit_isolation
 from rfcli.models.linear import fit_linear
-from rfcli.models.model import FOLDS, Model, has_scores, out_of_bag_scores, out_of_fold_scores
+from rfcli.models.model import Model, has_scores, out_of_bag_scores, out_of_fold_scores, usual_folds
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import FOREST_KINDS, ModelSettings
 from rfcli.models.stacking import fit_stack
@@ -165,4 +165,6 @@ def _held_out_scores(training: Training) -> tuple[Floats, str]:
     seed, jobs = training.seed, training.jobs
     fit = partial(fit_model, training.predictor.settings, seed=seed, jobs=jobs)
     source = "cross-validated" if training.sample.time is None else "forward-in-time"
-    return out_of_fold_scores(fit, training.sample, FOLDS, seed, jobs), source
+    return out_of_fold_scores(
+        fit, training.sample, usual_folds(training.sample), seed, jobs
+    ), source

@@ -10,7 +10,7 @@ from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.forest import fit_forest
-from rfcli.models.model import FOLDS, has_scores, out_of_bag_scores, out_of_fold_scores
+from rfcli.models.model import has_scores, out_of_bag_scores, out_of_fold_scores, usual_folds
 from rfcli.models.settings import ModelSettings
 
 
@@ -33,7 +33,7 @@ def fit_widths(level: float, sample: Sample, held_out: Floats, *, seed: int, job
     forest = fit(errors)
     expected = out_of_bag_scores(forest, errors, jobs)
     if expected is None:
-        expected = out_of_fold_scores(fit, errors, FOLDS, seed, jobs)
+        expected = out_of_fold_scores(fit, errors, usual_folds(errors), seed, jobs)
     floor = max(1e-3 * float(errors.y.mean()), 1e-300)
     known = has_scores(expected)
     ratios = errors.y[known] / (expected[known, 0] + floor)

@@ -149,7 +149,7 @@ class Linear:
 
 
 def fit_linear(sample: Sample, penalty: float) -> Linear:
-    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+    weight = sample.weight_or_ones()
     scaling = _learn_scaling(sample, weight)
     design = scaling.design(sample.x)
     if sample.task == "regression":

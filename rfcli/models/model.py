@@ -26,6 +26,12 @@ def output_count(sample: Sample) -> int:
     return len(sample.classes) if sample.task == "classification" else 1
 
 
+def usual_folds(sample: Sample) -> int:
+    """`FOLDS`, or one for each group where there are fewer. No setting could lower it."""
+    units = len(sample) if sample.group is None else len(np.unique(sample.group))
+    return max(2, min(FOLDS, units))
+
+
 def has_scores(scores: Floats) -> Bools:
     """(rows,) Which rows were held out at least once."""
     return ~np.isnan(scores[:, 0])

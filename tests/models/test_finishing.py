@@ -92,3 +92,9 @@ def test_only_numbers_can_be_outside_the_training_range():
     predictor = fitted(mixed(), trees=1).predictor
     outside = predictor.outside(np.array([[0, 99, 0], [-99, np.nan, 3]]))
     assert outside.tolist() == [[False, True, False], [True, False, False]]
+
+
+def test_calibration_works_with_fewer_than_five_groups():
+    sample = replace(mixed(), group=np.arange(200) % 4)
+    assert np.isfinite(fitted(sample, trees=40, calibration="platt").out_of_bag).all()
+    assert fitted(sample, kind="linear", calibration="platt").predictor.calibrator is not None
