@@ -162,9 +162,7 @@ def _held_out_scores(training: Training) -> tuple[Floats, str]:
     scores = training.raw_out_of_bag
     if scores is not None and np.count_nonzero(has_scores(scores)) >= max(len(scores) / 4, 2):
         return scores, "out-of-bag"
-    seed, jobs = training.seed, training.jobs
+    sample, seed, jobs = training.sample, training.seed, training.jobs
     fit = partial(fit_model, training.predictor.settings, seed=seed, jobs=jobs)
-    source = "cross-validated" if training.sample.time is None else "forward-in-time"
-    return out_of_fold_scores(
-        fit, training.sample, usual_folds(training.sample), seed, jobs
-    ), source
+    source = "cross-validated" if sample.time is None else "forward-in-time"
+    return out_of_fold_scores(fit, sample, usual_folds(sample), seed, jobs), source
