@@ -58,10 +58,10 @@ def _outputs(step: Trees, x: Floats) -> Floats:
 
 
 def _hold_out(settings: ModelSettings, sample: Sample, seed: int) -> tuple[Sample, Sample | None]:
-    rows = len(sample) * settings.validation_fraction
-    if settings.early_stopping is None or rows < _FEWEST_ROWS_TO_STOP_ON:
+    if settings.early_stopping is None or len(sample) < 5 * _FEWEST_ROWS_TO_STOP_ON:
         return sample, None
-    train, held_out = holdout(sample, settings.validation_fraction, seed % 2**32)
+    share = max(settings.validation_fraction, _FEWEST_ROWS_TO_STOP_ON / len(sample))
+    train, held_out = holdout(sample, share, seed % 2**32)
     return sample.take(train), sample.take(held_out)
 
 

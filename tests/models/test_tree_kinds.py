@@ -34,6 +34,7 @@ def test_boosting_stops_early_on_noise_and_its_first_rounds_are_the_smaller_mode
     sample = mixed_sample(400, classes)
     noise = sample_of(sample.x, np.random.default_rng(1).permutation(sample.y), sample.levels)
     assert fit(noise, kind="boosting", early_stopping=5).tree_count < 15
+    assert fit(noise.take(slice(40)), kind="boosting", early_stopping=5).tree_count < 100
     settings = {"kind": "boosting", "early_stopping": None, "sample_fraction": 0.5}
     longer, shorter = fit(sample, jobs=2, trees=8, **settings), fit(sample, trees=3, **settings)
     assert_same_trees(longer.first(3).grown, shorter.grown)
