@@ -6,10 +6,12 @@ the out-of-bag score and out-of-bag permutation importance.
 """
 
 import importlib.util
+import multiprocessing
 import shutil
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -145,6 +147,12 @@ def ranger(case, jobs, whole=False):
     return result[0], result[1:]
 
 
+def apart(runner):
+    """In a process of its own: the next fit here would pay for the small blocks that it frees."""
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    return lambda *arguments: pool.submit(runner, *arguments).result()
+
+
 def installed():
     """The runners that can run here, by name."""
     probe = ["Rscript", "-e", "library(ranger)"]
@@ -154,8 +162,8 @@ def installed():
     found = {
         "rf": rf,
         "sklearn": scikit_learn,
-        "oneDAL": importlib.util.find_spec("sklearnex") and onedal,
+        "oneDAL": importlib.util.find_spec("sklearnex") and apart(onedal),
         "ranger": has_ranger and ranger,
-        "YDF": importlib.util.find_spec("ydf") and ydf,
+        "YDF": importlib.util.find_spec("ydf") and apart(ydf),
     }
     return {name: runner for name, runner in found.items() if runner}
