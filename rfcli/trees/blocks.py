@@ -20,11 +20,13 @@ class Block(NamedTuple):
     """Padding repeats a node's last draw with no weight, so it changes no sum and adds no cut."""
 
     draws: Ints
-    """(draws, nodes) Always end to end."""
+    """(draws, nodes)"""
     row: Ints
     """(draws, nodes)"""
     weight: Ints
     """(draws, nodes)"""
+    shortest: int
+    """The size of the smallest node: no padding comes earlier."""
     layout: Layout
 
     def cells(self, table: Array, column: Ints) -> Array:
@@ -48,15 +50,15 @@ class Block(NamedTuple):
 def pad(draws: Ints, start: Ints, size: Ints, slots: int) -> Block:
     """The nodes that own these ranges of `draws`, largest first. `draws` has room to overrun."""
     width, shortest = int(size[0]), int(size[-1])
-    windows = np.ndarray((len(draws) - width + 1, width), draws.dtype, draws, 0, draws.strides * 2)
-    padded = windows[start]
+    layout = layout_for(width, len(size) * slots)
+    padded = layout.windows(draws, start, width)
     if shortest < width:
         filler = draws.take(start + size - 1) & (-1 << WEIGHT_BITS)
-        is_padding = np.arange(shortest, width, dtype=size.dtype) >= size[:, None]
-        np.copyto(padded[:, shortest:], filler[:, None], where=is_padding)
-    layout = layout_for(width, len(size) * slots)
-    arranged = np.asarray(padded.T, order=layout.order)
-    return Block(padded.T, arranged >> WEIGHT_BITS, arranged.astype(np.int32), layout)
+        is_padding = np.greater_equal(
+            np.arange(shortest, width, dtype=size.dtype)[:, None], size, order=layout.order
+        )
+        np.copyto(padded[shortest:], filler, where=is_padding)
+    return Block(padded, padded >> WEIGHT_BITS, padded.astype(np.int32), shortest, layout)
 
 
 def descending(size: Ints) -> Ints:

@@ -44,7 +44,7 @@ def gather_candidates(columns: Columns, block: Block, column: Ints) -> Candidate
     """`column` is (slots, nodes)."""
     cells = block.cells(columns.table, column)
     node = np.arange(column.shape[1])[None].repeat(len(column), axis=0).ravel()
-    low, high = np.minimum.reduce(cells), np.maximum.reduce(cells)
+    low, high = block.layout.reduce(np.minimum, cells), block.layout.reduce(np.maximum, cells)
     plain = Candidates(cells, low, high, node, node[:0])
     if columns.blank is None:
         return plain
@@ -55,12 +55,17 @@ def gather_candidates(columns: Columns, block: Block, column: Ints) -> Candidate
 def _with_twins(plain: Candidates, twinned: Ints, block: Block) -> Candidates:
     cells, low, high, node, _ = plain
     twins, lowest = block.layout.select(cells, twinned), low.take(twinned)
-    np.copyto(twins, lowest, where=twins == high.take(twinned))
+    blank = high.take(twinned)
+    if cells.dtype.kind == "f":
+        np.copyto(twins, lowest, where=twins == blank)
+    else:
+        twins *= twins != blank
+        np.maximum(twins, lowest, out=twins)
     both = np.empty((len(cells), len(node) + len(twinned)), cells.dtype, block.layout.order)
     return Candidates(
         np.concatenate([cells, twins], axis=1, out=both),
         np.concatenate([low, lowest]),
-        np.concatenate([high, np.maximum.reduce(twins)]),
+        np.concatenate([high, block.layout.reduce(np.maximum, twins)]),
         np.concatenate([node, node.take(twinned)]),
         twinned,
     )

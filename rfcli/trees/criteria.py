@@ -110,7 +110,7 @@ class Variance:
         # Each node gets the full precision, whatever the units or the outliers of other nodes.
         spread = np.maximum(y[-1] - y[0], 1e-250)
         y -= y[-1] * 0.5 + y[0] * 0.5
-        bits = np.frexp(block.weight.sum(axis=0, dtype=np.int32))[1]
+        bits = np.frexp(block.layout.reduce(np.add, block.weight))[1]
         y *= np.ldexp(1 / spread, 62 - 2 * bits)
         y *= block.weight
         lane = y.astype(np.int64)

@@ -36,10 +36,14 @@ class Deck:
     def root_keys(self, trees: range) -> Array:
         return scramble(np.arange(trees.start, trees.stop, dtype=np.uint64) + self.salt)
 
-    def deal(self, keys: Array, tried: Ints, slots: int) -> Ints:
-        """(slots, nodes) The features that follow those a node has `tried`."""
+    def hands(self, keys: Array, tried: Ints) -> Ints:
+        """(nodes,) Where in `cards` the features begin that follow those a node has `tried`."""
         shuffles, width = self.cards.shape
         halves = keys.view(np.uint32).astype(np.intp)
         start = (halves[0::2] * shuffles >> 32) * width + (halves[1::2] * (width // 3) >> 32)
         start += tried
-        return self.cards.take(start + np.arange(slots)[:, None], mode="wrap").astype(np.intp)
+        return start
+
+    def deal(self, hand: Ints, slots: int) -> Ints:
+        """(slots, nodes)"""
+        return self.cards.take(hand + np.arange(slots)[:, None], mode="wrap").astype(np.intp)

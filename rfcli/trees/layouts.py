@@ -26,11 +26,20 @@ class EndToEnd:
         """Entries of the flat `values`, in this layout."""
         return values.take(index.T, mode="wrap").T
 
+    def windows(self, values: Array, start: Ints, length: int) -> Array:
+        """A copy of the stretches of the flat `values` that begin at `start`."""
+        shape = len(values) - length + 1, length
+        return np.ndarray(shape, values.dtype, values, 0, values.strides * 2)[start].T
+
     def select(self, values: Array, lists: Ints) -> Array:
         return values.T.take(lists, axis=0, mode="wrap").T
 
     def sort(self, keys: Array) -> None:
         keys.sort(axis=0)
+
+    def reduce(self, operation: np.ufunc, values: Array) -> Array:
+        starts = np.arange(0, values.size, len(values))
+        return operation.reduceat(values.ravel("F"), starts, dtype=values.dtype)
 
     def accumulate(self, values: Array) -> Array:
         """Running sums of every list, in place."""
@@ -52,6 +61,9 @@ class SideBySide:
     def gather(self, values: Array, index: Ints) -> Array:
         return values.take(index, mode="wrap")
 
+    def windows(self, values: Array, start: Ints, length: int) -> Array:
+        return values.take(start.astype(np.intp) + np.arange(length)[:, None], mode="wrap")
+
     def select(self, values: Array, lists: Ints) -> Array:
         return values.take(lists, axis=1, mode="wrap")
 
@@ -67,6 +79,9 @@ class SideBySide:
             smaller = np.minimum(lower, upper)
             np.maximum(lower, upper, out=upper)
             lower[...] = smaller
+
+    def reduce(self, operation: np.ufunc, values: Array) -> Array:
+        return operation.reduce(values, dtype=values.dtype)
 
     def accumulate(self, values: Array) -> Array:
         entries = iter(values)
@@ -98,4 +113,6 @@ def layout_for(length: int, count: int) -> Layout:
 def flat_index(layout: Layout, shape: tuple[int, ...], place: Ints) -> Ints:
     """The flat index of one place in every list."""
     along, across = layout.strides(*shape)
-    return place * along + np.arange(0, len(place) * across, across)
+    index = np.arange(0, len(place) * across, across)
+    index += place * along if along > 1 else place
+    return index

@@ -1,5 +1,7 @@
 """What a leaf holds: its weight, and its class shares or its mean, in float64."""
 
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +9,9 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.blocks import WEIGHT_BITS
 from rfcli.trees.criteria import Target
-from rfcli.trees.frontier import Nodes
-from rfcli.trees.ragged import starts_of
+from rfcli.trees.ragged import narrowed, starts_of
+
+_DRAWS_AT_ONCE = 1 << 15
 
 
 class Leaves(NamedTuple):
@@ -20,39 +23,51 @@ class Leaves(NamedTuple):
     value: Floats
 
 
-def summarise(
-    nodes: Nodes, draws: Ints, target: Target, real_weight: Floats | None
-) -> Leaves | None:
-    """`real_weight` (trees, rows) replaces the draws' rounded weights."""
-    if not len(nodes):
-        return None
-    first = starts_of(nodes.size)
-    leaf = np.zeros(first[-1] + nodes.size[-1], np.intp)
-    leaf[first[1:]] = 1
-    leaf.cumsum(out=leaf)
-    draws = draws.take((nodes.start - first).take(leaf) + np.arange(len(leaf)))
-    row = draws >> WEIGHT_BITS
-    tree = nodes.tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
-    if real_weight is None:
-        weight = draws.astype(np.int32).astype(np.float64)
-    else:
-        weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
-    total, index = np.bincount(leaf, weight), target.index(tree, row)
-    stored = total.astype(np.float32) if real_weight is None else total
-    if target.classes:
-        return Leaves(
-            stored, *_class_shares(target.bounded.take(index), weight, leaf, first, total)
-        )
-    y, one = target.y.take(index), np.ones(len(first), np.uint8)
-    if target.curvature is not None:
-        curvature = np.bincount(leaf, target.curvature.take(index) * weight)
-        return Leaves(
-            stored, one, one - 1, np.bincount(leaf, y * weight) / np.maximum(curvature, 1e-150)
-        )
-    # Measured from the leaf's first target, so that a pure leaf holds exactly that.
-    lowest = y.take(first)
-    y -= lowest.take(leaf)
-    return Leaves(stored, one, one - 1, lowest + np.bincount(leaf, y * weight) / total)
+@dataclass(frozen=True)
+class Bag:
+    """The draws of a batch of grown trees."""
+
+    draws: Ints
+    target: Target
+    real_weight: Floats | None
+    """(trees, rows) Replaces the draws' rounded weights."""
+
+    def leaves(self, tree: Ints, start: Ints, size: Ints) -> Leaves:
+        """The leaves that own these ranges of the draws, worked out a few at a time."""
+        end = size.cumsum()
+        stops = end.searchsorted(np.arange(0, end[-1], _DRAWS_AT_ONCE), side="right").tolist()
+        runs = [slice(*ends) for ends in pairwise([*stops, len(end)]) if ends[0] < ends[1]]
+        parts = [self._summarise(tree[run], start[run], size[run]) for run in runs]
+        return Leaves(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _summarise(self, tree: Ints, start: Ints, size: Ints) -> Leaves:
+        target, real_weight, first = self.target, self.real_weight, starts_of(size)
+        leaf = np.zeros(first[-1] + size[-1], np.intp)
+        leaf[first[1:]] = 1
+        leaf.cumsum(out=leaf)
+        draws = self.draws.take((start - first).take(leaf) + np.arange(len(leaf)))
+        row = draws >> WEIGHT_BITS
+        tree = tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
+        if real_weight is None:
+            weight = draws.astype(np.int32).astype(np.float64)
+        else:
+            weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
+        total, index = np.bincount(leaf, weight), target.index(tree, row)
+        stored = total.astype(np.float32) if real_weight is None else total
+        if target.classes:
+            return Leaves(
+                stored, *_class_shares(target.bounded.take(index), weight, leaf, first, total)
+            )
+        y, one = target.y.take(index), np.ones(len(first), np.uint8)
+        if target.curvature is not None:
+            curvature = np.bincount(leaf, target.curvature.take(index) * weight)
+            return Leaves(
+                stored, one, one - 1, np.bincount(leaf, y * weight) / np.maximum(curvature, 1e-150)
+            )
+        # Measured from the leaf's first target, so that a pure leaf holds exactly that.
+        lowest = y.take(first)
+        y -= lowest.take(leaf)
+        return Leaves(stored, one, one - 1, lowest + np.bincount(leaf, y * weight) / total)
 
 
 def _class_shares(
@@ -67,4 +82,4 @@ def _class_shares(
     entry = opens_entry.nonzero()[0]
     leaf = leaf.take(entry)
     share = np.bincount(opens_entry.cumsum() - 1, weight) / total.take(leaf)
-    return np.bincount(leaf), y.take(entry), share
+    return narrowed(np.bincount(leaf)), y.take(entry), share

@@ -159,7 +159,10 @@ class Counted:
         values = self.source.select(lane, self.node)
         values *= self.ranks == self.low
         sums = np.empty((2, len(self.node)), lane.dtype, self.layout.order)
-        sums[0], sums[1] = values.sum(axis=0), lane.sum(axis=0).take(self.node)
+        sums[0], sums[1] = (
+            self.source.reduce(np.add, values),
+            self.source.reduce(np.add, lane).take(self.node),
+        )
         return sums
 
     def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:

@@ -1,12 +1,13 @@
-"""Moving the draws of split nodes to their children, in their old order."""
+"""Moving the draws of split nodes to their children: in place, left first, in their old order."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rfcli.arrays import Array, Bools, Ints
+from rfcli.arrays import Array, Ints
 from rfcli.trees.blocks import Block
 from rfcli.trees.candidates import Cuts
+from rfcli.trees.layouts import Layout
 
 
 class Splits(NamedTuple):
@@ -20,39 +21,32 @@ class Splits(NamedTuple):
     left_size: Ints
 
 
-class Partition:
-    """Fills one array with the draws that go left, and from its middle with those that go right."""
-
-    def __init__(self, size: Ints) -> None:
-        self.middle = int(size.sum())
-        self.draws = np.empty(2 * self.middle + size[0], np.int64)
-        self._filled = [0, self.middle]
-        self._splits: list[Splits] = []
-
-    def add(self, block: Block, cuts: Cuts) -> None:
-        is_real = block.weight != 0
-        goes_left = cuts.cells <= cuts.at
-        goes_left &= is_real
-        self._move(block, goes_left, side=0)
-        self._move(block, is_real ^ goes_left, side=1)
-        counter = np.min_scalar_type(len(goes_left))
-        left_size = np.add.reduce(goes_left.view(np.uint8), 0, counter).astype(np.int32)
-        self._splits.append(Splits(cuts.column, cuts.at, cuts.blank_side, _above(cuts), left_size))
-
-    def _move(self, block: Block, mask: Bools, side: int) -> None:
-        kept, first = mask.T.ravel().nonzero()[0], self._filled[side]
-        self._filled[side] += len(kept)
-        block.draws.T.take(kept, mode="wrap", out=self.draws[first : first + len(kept)])
-
-    def splits(self) -> Splits:
-        if len(self._splits) == 1:
-            return self._splits[0]
-        return Splits(*map(np.concatenate, zip(*self._splits, strict=True)))
+def partition(draws: Ints, start: Ints, block: Block, cuts: Cuts) -> Splits:
+    """`start` is where the block's nodes begin in `draws`."""
+    layout, padded = block.layout, slice(block.shortest, None)
+    goes_left, is_real = cuts.cells <= cuts.at, block.weight[padded] != 0
+    goes_left[padded] &= is_real
+    goes_left, before = goes_left.astype(np.int32), start - 1
+    if_left = goes_left.copy(layout.order)
+    if_left[0] += before
+    last_left = layout.accumulate(if_left)[-1]
+    left_size = last_left - before
+    steps = np.arange(len(if_left), dtype=np.int32)[:, None]
+    place: Ints = np.add(steps, start + last_left, order=layout.order)
+    place -= if_left
+    # Arithmetic chooses between the two places ten times as fast as `where` does.
+    if_left -= place
+    if_left *= goes_left
+    place += if_left
+    # Padding is written to the spare first place.
+    place[padded] *= is_real
+    draws[place.ravel(layout.order).astype(np.intp)] = block.draws.ravel(layout.order)
+    return Splits(cuts.column, cuts.at, cuts.blank_side, _above(cuts, layout), left_size)
 
 
-def _above(cuts: Cuts) -> Array:
+def _above(cuts: Cuts, layout: Layout) -> Array:
     if cuts.at.dtype.kind == "f":
         return cuts.at
     # Unsigned subtraction wraps the ranks on the left round to the top.
     first_right = cuts.at + 1
-    return np.minimum.reduce(cuts.cells - first_right) + first_right
+    return layout.reduce(np.minimum, cuts.cells - first_right) + first_right
