@@ -27,7 +27,7 @@ class Record:
     def trees(self, bag: Bag) -> Trees:
         roots, ordered = self.roots, self.ordered
         (start, size, seat, room), splits = self._made()
-        node_at = np.zeros(2 * roots.size.sum() + 1, np.int32)
+        room, node_at = room.astype(np.intp), np.zeros(2 * roots.size.sum() + 1, np.int32)
         node_at[1:][roots.seat] = node_at[1:][room] = node_at[2:][room] = 1
         node_at.cumsum(out=node_at)
         root, node, left = (node_at.take(at).astype(np.intp) for at in (roots.seat, seat, room))

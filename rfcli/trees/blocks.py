@@ -1,7 +1,8 @@
 """Nodes of about one size, padded to a rectangle so that NumPy can treat them all at once."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,11 +13,13 @@ WEIGHT_BITS = 32
 """A draw is one integer: its row above this many bits, its weight below."""
 
 CELLS_AT_ONCE = 1 << 17
+CELLS_IN_A_LOT = 1 << 17
 _DRAWS_WORTH_A_CALL = 2500
 """From here on, a call for each column is cheaper than adding its offset to every row."""
 
 
-class Block(NamedTuple):
+@dataclass
+class Block:
     """Padding repeats a node's last draw with no weight, so it changes no sum and adds no cut."""
 
     draws: Ints
@@ -24,10 +27,15 @@ class Block(NamedTuple):
     row: Ints
     """(draws, nodes)"""
     weight: Ints
-    """(draws, nodes)"""
+    """(draws, nodes) Negative for the first class, if the target `is_signed`."""
     shortest: int
     """The size of the smallest node: no padding comes earlier."""
     layout: Layout
+
+    @cached_property
+    def is_real(self) -> Ints:
+        """(draws, nodes) 0 for padding, else 1."""
+        return (self.weight != 0).astype(np.int32)
 
     def cells(self, table: Array, column: Ints) -> Array:
         """(draws, slots * nodes) The table's entries for the columns (slots, nodes)."""
@@ -66,6 +74,12 @@ def descending(size: Ints) -> Ints:
     if size.itemsize > 2 and np.maximum.reduce(size, initial=0) >= 1 << 16:
         return (-size).argsort()
     return (~size.astype(np.uint16)).argsort(kind="stable")
+
+
+def lots(count: int, length: int) -> list[slice]:
+    """Some of `count` lists at a time, so that temporaries stay small."""
+    step = max(1, CELLS_IN_A_LOT // length)
+    return [slice(first, first + step) for first in range(0, count, step)]
 
 
 def similar_runs(size: Ints, most: int, worth: int) -> Iterator[slice]:

@@ -9,7 +9,7 @@ from rfcli.trees.blocks import Block
 from rfcli.trees.columns import Columns
 from rfcli.trees.layouts import layout_for
 
-_ROUNDING = 8
+TIE = 8
 """Scores this few units in the last place apart are a tie, so that rounding favours no feature."""
 
 
@@ -77,7 +77,7 @@ def winners(candidates: Candidates, score: Ints, at: Array, column: Ints, block:
     by_slot = score[: column.size] if stand_in is None else score.take(stand_in)
     by_slot = by_slot.reshape(column.shape)
     highest = np.maximum.reduce(by_slot)
-    slot = layout_for(1, len(highest)).first_best(by_slot >= np.maximum(highest - _ROUNDING, 1))
+    slot = layout_for(1, len(highest)).first_best(by_slot >= np.maximum(highest - TIE, 1))
     best = slot * len(slot) + np.arange(len(slot))
     chosen = best if stand_in is None else stand_in.take(best)
     cut = np.where(highest, at.take(chosen), candidates.high.take(chosen))

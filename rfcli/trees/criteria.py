@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class Target:
             return self.y.astype(np.min_scalar_type(self.classes))
         return np.ldexp(self.y, -np.frexp(np.abs(self.y).max(axis=-1, keepdims=True))[1])
 
+    @property
+    def is_signed(self) -> bool:
+        """Two classes count as 1 and -1, and the weights of the draws carry the sign."""
+        return self.classes == 2 and not self.entropy
+
     def of_trees(self, trees: slice) -> "Target":
         if self.y.ndim == 1:
             return self
@@ -80,7 +85,7 @@ class Criterion(Protocol):
 def choose_criterion(target: Target, most_weight: int, small_weights: bool) -> Criterion:
     """`most_weight` bounds the weight of any node. Small weights are exact in single precision."""
     real = np.float32 if small_weights else np.float64
-    if target.classes > 2 or target.entropy:
+    if target.classes and not target.is_signed:
         return ClassImpurity(target, most_weight, real)
     return Variance(target, real)
 
@@ -90,23 +95,32 @@ def _as_integers(score: Array) -> Ints:
     return score.view(f"i{score.itemsize}")
 
 
+class Packed(NamedTuple):
+    """One integer per draw holds its weight in the low bits, and its weighted target above them."""
+
+    lane: Ints
+    """(draws, nodes)"""
+    bits: Any
+    """How many bits the weight has: one number for two classes, else one per node."""
+
+
 @dataclass(frozen=True)
 class Variance:
-    """Squared error. For two classes it ranks cuts exactly as Gini impurity does.
-
-    One integer per draw holds its weight in the low bits and its weighted target above them.
-    """
+    """Squared error. For two classes it ranks cuts exactly as Gini impurity does."""
 
     target: Target
     real: type
 
-    def lanes(self, block: Block, tree: Ints) -> Lanes:
-        index = self.target.index(tree, block.row)
+    def lanes(self, block: Block, tree: Ints) -> Packed:
         if self.target.classes:
-            lane = block.layout.gather(self._unit_lane, index)
-            lane *= block.weight
-            return (lane,)
-        y = block.layout.gather(self.target.bounded, index)
+            weight = np.abs(block.weight)
+            is_light = np.maximum.reduce(block.layout.reduce(np.add, weight)) < 1 << 15
+            lane = (
+                block.weight << 16 if is_light else np.left_shift(block.weight, 32, dtype=np.int64)
+            )
+            lane += weight
+            return Packed(lane, 16 if is_light else 32)
+        y = block.layout.gather(self.target.bounded, self.target.index(tree, block.row))
         # Each node gets the full precision, whatever the units or the outliers of other nodes.
         spread = np.maximum(y[-1] - y[0], 1e-250)
         y -= y[-1] * 0.5 + y[0] * 0.5
@@ -116,28 +130,63 @@ class Variance:
         lane = y.astype(np.int64)
         lane <<= bits.astype(np.int64)
         lane += block.weight
-        return lane, (1 << bits) - 1
+        return Packed(lane, bits)
 
-    @cached_property
-    def _unit_lane(self) -> Ints:
-        return (self.target.y.astype(np.int64) << 32) + 1
-
-    def counting_cost(self, lanes: Lanes) -> float:
+    def counting_cost(self, lanes: Packed) -> float:
         return 1.0
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
-        sums = ordering.left_sums(lanes[0])
-        weight = sums.astype(np.int32)
-        if not self.target.classes:
-            weight &= lanes[1].take(ordering.node)
-        left: Array = weight.astype(self.real)
-        right = left[-1] - left
-        # The weight in the low bits only shifts every target, which centring undoes.
-        excess: Array = sums.astype(self.real)
-        excess -= left * (excess[-1] / left[-1])
+    def score(self, ordering: Ordering, lanes: Packed) -> tuple[Ints, Array]:
+        left, right, excess, _ = self._sides(ordering, lanes, self.real)
         excess *= excess
-        excess /= left * right
+        left *= right
+        excess /= left
         return _as_integers(excess), right
+
+    def ceilings(self, ordering: Ordering, lanes: Packed) -> Ints:
+        """(cuts, candidates) No cut between the previous one and this one scores more.
+
+        The score is convex in the left weight and sum. So it is highest if all of the draws between
+        the cuts had the node's extreme targets, and the high ones, or the low ones, came first.
+        """
+        left, _, excess, mean = self._sides(ordering, lanes, np.float64)
+        spread = 2.0 if self.target.classes else np.ldexp(1.0, 62 - lanes.bits.take(ordering.node))
+        lowest = (0 if self.target.classes else 1) - spread / 2 - mean
+        earlier_left, earlier_excess = _shifted(left), _shifted(excess)
+        high_weight = (excess - earlier_excess - lowest * (left - earlier_left)) / spread
+        high_excess, total = high_weight * (lowest + spread), left[-1]
+
+        def at(left: Floats, excess: Floats) -> Floats:
+            return excess * excess / (left * (total - left) + 1e-7 * total)
+
+        best = at(left, excess)
+        np.maximum(best, _shifted(best), out=best)
+        np.maximum(best, at(earlier_left + high_weight, earlier_excess + high_excess), out=best)
+        np.maximum(best, at(left - high_weight, excess - high_excess), out=best)
+        # More than rounding can add to a score, so that none passes its ceiling.
+        margin = 1e-6 * spread * np.sqrt(total)
+        return _as_integers(np.square(np.sqrt(best) + margin).astype(self.real))
+
+    def _sides(self, ordering: Ordering, lanes: Packed, real: type) -> tuple[Array, ...]:
+        """Each side's weight; how far the left's sum exceeds its share; and the node's mean."""
+        sums = ordering.left_sums(lanes.lane)
+        if self.target.classes:
+            weight, sums = sums & ((1 << lanes.bits) - 1), sums >> lanes.bits
+        else:
+            # The weight in the low bits only shifts every target, which centring undoes.
+            weight = sums.astype(np.int32)
+            weight &= ((1 << lanes.bits) - 1).take(ordering.node)
+        left: Array = weight.astype(real)
+        excess: Array = sums.astype(real)
+        mean = excess[-1] / left[-1]
+        excess -= left * mean
+        return left, left[-1] - left, excess, mean
+
+
+def _shifted(values: Floats) -> Floats:
+    """Each list's previous entries, from 0."""
+    earlier = np.zeros_like(values)
+    earlier[1:] = values[:-1]
+    return earlier
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,7 @@ def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
     size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
     draws = np.zeros(1 + size.sum() + size.max(), np.int64)
     filled, step = 1, max(1, CELLS_AT_ONCE // weight.shape[1])
+    sign = np.where(target.y.take(target.ascending), 1, -1) if target.is_signed else 1
     for first in range(0, len(weight), step):
         some = slice(first, first + step)
         if target.y.ndim == 1:
@@ -72,7 +73,8 @@ def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
             rows = target.ascending[some]
             ascending = np.take_along_axis(weight[some], rows, axis=1)
         drawn = (ascending != 0).ravel().nonzero()[0]
-        packed = (rows << WEIGHT_BITS) + ascending
+        signed = np.multiply(ascending, sign, dtype=np.int32, casting="unsafe")
+        packed = (rows << WEIGHT_BITS) + signed.view(np.uint32)
         packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])
         filled += len(drawn)
     tree, start = np.arange(len(size)), starts_of(size)

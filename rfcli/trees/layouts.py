@@ -101,7 +101,7 @@ class SideBySide:
 Layout = EndToEnd | SideBySide
 END_TO_END, SIDE_BY_SIDE = EndToEnd(), SideBySide()
 
-_LONGEST_SIDE_BY_SIDE = 32
+_LONGEST_SIDE_BY_SIDE = 64
 _FEWEST_SIDE_BY_SIDE = 150
 
 

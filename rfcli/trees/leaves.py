@@ -49,7 +49,7 @@ class Bag:
         row = draws >> WEIGHT_BITS
         tree = tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
         if real_weight is None:
-            weight = draws.astype(np.int32).astype(np.float64)
+            weight = np.abs(draws.astype(np.int32)).astype(np.float64)
         else:
             weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
         total, index = np.bincount(leaf, weight), target.index(tree, row)

@@ -131,44 +131,63 @@ class Sorted:
 class Counted:
     """A cut after each of `span` ranks from `low`. Cheaper than sorting where these are few."""
 
+    has_runs = True
+    """Whether neighbouring draws often share a rank."""
+
     def __init__(self, ranks: Ints, low: Ints, span: int, node: Ints, layout: Layout) -> None:
         self.ranks, self.low, self.span, self.node, self.source = ranks, low, span, node, layout
         self.layout = layout_for(span, len(node))
 
-    def _left_sums(self, lane: Ints, of_draw: Ints | None, classes: int) -> Ints:
-        """(cuts, classes * candidates)"""
-        count, order = len(self.node), self.source.order
-        along, across = self.layout.strides(self.span, classes * count)
-        # The narrowest type is the quickest.
-        kind = np.min_scalar_type(max(self.span * classes * count, 256))
-        cell = (self.ranks - self.low).astype(kind, copy=False)
-        if along > 1:
-            cell *= along
-        cell += np.arange(0, count * across, across, dtype=kind)
-        if of_draw is not None:
-            cell += self.source.select(of_draw.astype(kind) * (count * across), self.node)
-        sums = np.zeros((self.span, classes * count), lane.dtype, self.layout.order)
-        values = self.source.select(lane, self.node).ravel(order)
-        np.add.at(sums.ravel(self.layout.order), cell.ravel(order).astype(np.intp), values)
-        return self.layout.accumulate(sums)
-
     def left_sums(self, lane: Ints) -> Ints:
-        if self.span > 2:
-            return self._left_sums(lane, None, 1)
-        # Two ranks need no scattering: one masked sum, and the node's total.
-        values = self.source.select(lane, self.node)
+        if self.span == 2:
+            return self._two_sums(lane)
+        if self.has_runs and self.source is END_TO_END and len(lane) > 4 * self.span:
+            # Adding to one cell twice running is slow, so odd draws get a table of their own.
+            cell, size = self._cells(1, tables=2), self.span * len(self.node)
+            cell += ((np.arange(len(lane)) & 1) * size).astype(cell.dtype)[:, None]
+            both = self._count(cell, lane, 2 * size)
+            return self._running(both[:size] + both[size:])
+        return self._running(self._count(self._cells(1), lane, self.span * len(self.node)))
+
+    def _two_sums(self, lane: Ints) -> Ints:
+        """Two ranks need no scattering: one masked sum, and the node's total."""
+        source, sums = self.source, np.empty((2, len(self.node)), lane.dtype, self.layout.order)
+        values = source.select(lane, self.node)
         values *= self.ranks == self.low
-        sums = np.empty((2, len(self.node)), lane.dtype, self.layout.order)
-        sums[0], sums[1] = (
-            self.source.reduce(np.add, values),
-            self.source.reduce(np.add, lane).take(self.node),
-        )
+        sums[0], sums[1] = source.reduce(np.add, values), source.reduce(np.add, lane)[self.node]
         return sums
+
+    def _cells(self, classes: int, tables: int = 1) -> Ints:
+        """(draws, candidates) Where each draw counts, if it is of the first class and table."""
+        count = len(self.node)
+        along, across = self.layout.strides(self.span, classes * count)
+        # The narrowest type is the quickest. It may wrap on the way.
+        kind = np.min_scalar_type(max(tables * self.span * classes * count, 256))
+        first = np.arange(0, count * across, across, dtype=kind)
+        if along == 1:
+            first -= self.low
+            return np.add(self.ranks, first, dtype=kind)
+        cell = np.multiply(self.ranks - self.low, along, dtype=kind)
+        cell += first
+        return cell
+
+    def _count(self, cell: Ints, lane: Ints, size: int) -> Ints:
+        sums, order = np.zeros(size, lane.dtype), self.source.order
+        values = self.source.select(lane, self.node).ravel(order)
+        np.add.at(sums, cell.ravel(order).astype(np.intp), values)
+        return sums
+
+    def _running(self, sums: Ints) -> Ints:
+        """(cuts, classes * candidates)"""
+        return self.layout.accumulate(sums.reshape((self.span, -1), order=self.layout.order))
 
     def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:
         most = int(classes.count.take(self.node).max())
         self.layout = layout_for(self.span, most * len(self.node))
-        left = self._left_sums(classes.weight, classes.of_draw, most)
+        cell, across = self._cells(most), self.layout.strides(self.span, 0)[1]
+        class_start = classes.of_draw.astype(cell.dtype) * (len(self.node) * across)
+        cell += self.source.select(class_start, self.node)
+        left = self._running(self._count(cell, classes.weight, self.span * most * len(self.node)))
 
         def over_classes(values: Ints) -> Ints:
             if self.layout is END_TO_END:

@@ -26,8 +26,8 @@ def partition(draws: Ints, start: Ints, block: Block, cuts: Cuts) -> Splits:
     layout, padded = block.layout, slice(block.shortest, None)
     goes_left, is_real = cuts.cells <= cuts.at, block.weight[padded] != 0
     goes_left[padded] &= is_real
-    goes_left, before = goes_left.astype(np.int32), start - 1
-    if_left = goes_left.copy(layout.order)
+    is_left, before = goes_left.astype(np.int32), start - 1
+    if_left: Ints = is_left.copy(layout.order)
     if_left[0] += before
     last_left = layout.accumulate(if_left)[-1]
     left_size = last_left - before
@@ -36,7 +36,7 @@ def partition(draws: Ints, start: Ints, block: Block, cuts: Cuts) -> Splits:
     place -= if_left
     # Arithmetic chooses between the two places ten times as fast as `where` does.
     if_left -= place
-    if_left *= goes_left
+    if_left *= is_left
     place += if_left
     # Padding is written to the spare first place.
     place[padded] *= is_real

@@ -9,9 +9,9 @@ import numpy as np
 from rfcli.trees.blocks import descending
 from rfcli.trees.frontier import Nodes
 
-_BAND = 8
+_BAND = 4
 """The largest size in a band, over the smallest."""
-_CELLS_WORTH_BANDS = 400_000
+_CELLS_WORTH_BANDS = 40_000
 _CELLS_WORTH_A_LEVEL = 30_000
 
 
