@@ -13,9 +13,9 @@ from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
 from rfcli.trees.batches import Planting
-from rfcli.trees.criteria import Target
 from rfcli.trees.ragged import narrowed
 from rfcli.trees.routing import reached_leaves
+from rfcli.trees.target import Target
 from rfcli.trees.trees import Trees, join
 
 _FEWEST_ROWS_TO_STOP_ON = 5

@@ -12,10 +12,10 @@ from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
 from rfcli.trees.batches import Planting
 from rfcli.trees.columns import prepare_columns
-from rfcli.trees.criteria import Target
 from rfcli.trees.frontier import Limits
 from rfcli.trees.growing import Grower
 from rfcli.trees.nodes import node_depths
+from rfcli.trees.target import Target
 
 
 def fit_isolation(

@@ -7,8 +7,8 @@ from rfcli.arrays import Floats
 from rfcli.errors import InputError
 from rfcli.parallel import Progress, ordered_map
 from rfcli.trees.bags import Bags
-from rfcli.trees.criteria import Target
 from rfcli.trees.growing import Grower
+from rfcli.trees.target import Target
 from rfcli.trees.trees import Trees, join
 from rfcli.workers import shared_map
 

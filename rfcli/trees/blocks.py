@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Array, Ints
+from rfcli.trees.draws import Draws
 from rfcli.trees.layouts import END_TO_END, Layout, layout_for
-
-WEIGHT_BITS = 32
-"""A draw is one integer: its row above this many bits, its weight below."""
 
 CELLS_AT_ONCE = 1 << 17
 CELLS_IN_A_LOT = 1 << 17
@@ -40,13 +38,16 @@ class Block:
     def cells(self, table: Array, column: Ints) -> Array:
         """(draws, slots * nodes) The table's entries for the columns (slots, nodes)."""
         draws, start = len(self.row), column * table.shape[1]
+        if table.size < 1 << 31:
+            start = start.astype(self.row.dtype)
         if self.layout is not END_TO_END:
             return table.take(self.row[:, None] + start, mode="wrap").reshape(draws, -1)
         cells = np.empty((*column.shape, draws), table.dtype)
         if draws >= _DRAWS_WORTH_A_CALL:
             for rows, of_node, out in zip(self.row.T, column.T, cells.swapaxes(0, 1), strict=True):
+                index = rows.astype(np.intp)
                 for one, into in zip(of_node.tolist(), out, strict=True):
-                    table[one].take(rows, mode="wrap", out=into)
+                    table[one].take(index, mode="wrap", out=into)
         else:
             step = max(1, CELLS_AT_ONCE // self.row.size)
             for first in range(0, len(column), step):
@@ -55,18 +56,18 @@ class Block:
         return cells.reshape(column.size, -1).T
 
 
-def pad(draws: Ints, start: Ints, size: Ints, slots: int) -> Block:
-    """The nodes that own these ranges of `draws`, largest first. `draws` has room to overrun."""
+def pad(draws: Draws, start: Ints, size: Ints, slots: int) -> Block:
+    """The nodes that own these ranges of `draws`, largest first."""
     width, shortest = int(size[0]), int(size[-1])
     layout = layout_for(width, len(size) * slots)
-    padded = layout.windows(draws, start, width)
+    padded = layout.windows(draws.packed, start, width)
     if shortest < width:
-        filler = draws.take(start + size - 1) & (-1 << WEIGHT_BITS)
+        filler = draws.row(draws.packed.take(start + size - 1))
         is_padding = np.greater_equal(
             np.arange(shortest, width, dtype=size.dtype)[:, None], size, order=layout.order
         )
         np.copyto(padded[shortest:], filler, where=is_padding)
-    return Block(padded, padded >> WEIGHT_BITS, padded.astype(np.int32), shortest, layout)
+    return Block(padded, draws.row(padded), draws.weight(padded), shortest, layout)
 
 
 def descending(size: Ints) -> Ints:

@@ -7,8 +7,8 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.randomness import uniforms
 from rfcli.trees.columns import Columns
-from rfcli.trees.criteria import Target
 from rfcli.trees.ragged import narrowed, starts_of
+from rfcli.trees.target import Target
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ import numpy as np
 
 from rfcli.arrays import Array, Bools, Ints
 from rfcli.randomness import scramble
-from rfcli.trees.blocks import CELLS_AT_ONCE, WEIGHT_BITS, descending
-from rfcli.trees.criteria import Target
+from rfcli.trees.blocks import descending
+from rfcli.trees.draws import Draws
 from rfcli.trees.ragged import starts_of
+from rfcli.trees.target import Target
 
 
 @dataclass(frozen=True)
@@ -59,34 +60,18 @@ class Nodes:
         )
 
 
-def roots(target: Target, weight: Ints, keys: Array) -> tuple[Ints, Nodes]:
-    """The draws of all trees, and the nodes that own them. Spare places lie at both ends."""
-    size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
-    draws = np.zeros(1 + size.sum() + size.max(), np.int64)
-    filled, step = 1, max(1, CELLS_AT_ONCE // weight.shape[1])
-    sign = np.where(target.y.take(target.ascending), 1, -1) if target.is_signed else 1
-    for first in range(0, len(weight), step):
-        some = slice(first, first + step)
-        if target.y.ndim == 1:
-            rows, ascending = target.ascending, weight[some].take(target.ascending, 1, mode="wrap")
-        else:
-            rows = target.ascending[some]
-            ascending = np.take_along_axis(weight[some], rows, axis=1)
-        drawn = (ascending != 0).ravel().nonzero()[0]
-        signed = np.multiply(ascending, sign, dtype=np.int32, casting="unsafe")
-        packed = (rows << WEIGHT_BITS) + signed.view(np.uint32)
-        packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])
-        filled += len(drawn)
+def roots(size: Ints, keys: Array) -> Nodes:
+    """Given how many draws each tree has."""
     tree, start = np.arange(len(size)), starts_of(size)
     numbers = [tree, 0 * tree, 0 * tree, start + 1, size, 2 * start, 2 * start + 1]
-    return draws, Nodes(np.array(numbers, np.int32), keys)
+    return Nodes(np.array(numbers, np.int32), keys)
 
 
 @dataclass(frozen=True)
 class Frontier:
     """Finds the nodes that may split, largest first. The others are leaves, and need no record."""
 
-    draws: Ints
+    draws: Draws
     target: Target
     limits: Limits
     features: int
@@ -121,7 +106,7 @@ class Frontier:
         size, ends = size.take(large), np.empty((2, len(large)), np.intp)
         ends[:] = start.take(large)
         ends[1] += size - 1
-        row = self.draws.take(ends, mode="wrap") >> WEIGHT_BITS
+        row = self.draws.row(self.draws.packed.take(ends, mode="wrap"))
         if target.y.ndim > 1:
             row = target.index(tree.take(large, mode="wrap"), row)
         # Draws are in order of their target, so a node is pure if its first and last agree.

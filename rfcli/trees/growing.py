@@ -12,12 +12,14 @@ from rfcli.trees.assembly import Record
 from rfcli.trees.blocks import pad, similar_runs
 from rfcli.trees.categories import Ordered, order_categories
 from rfcli.trees.columns import Columns
-from rfcli.trees.criteria import Target, choose_criterion
+from rfcli.trees.criteria import choose_criterion
 from rfcli.trees.deck import Deck, cut_shares
+from rfcli.trees.draws import Draws
 from rfcli.trees.frontier import Frontier, Limits, Nodes, roots
 from rfcli.trees.leaves import Bag
 from rfcli.trees.partition import Splits, partition
 from rfcli.trees.splits import Search
+from rfcli.trees.target import Target
 from rfcli.trees.trees import Trees
 from rfcli.trees.waiting import Waiting
 
@@ -54,7 +56,8 @@ class Grower:
         is_small = real is None and self.columns.rows < _ROWS_IN_SINGLE_PRECISION
         criterion = choose_criterion(target, int(whole.sum(axis=1).max()), is_small)
         search = Search(ordered.columns, criterion, self.limits.min_samples_leaf)
-        draws, nodes = roots(target, whole, self.deck.root_keys(trees))
+        draws, size = Draws.of(target, whole)
+        nodes = roots(size, self.deck.root_keys(trees))
         frontier = Frontier(draws, target, self.limits, self.columns.features)
         record, waiting = Record(nodes, ordered), Waiting(self.limits.max_features)
         nodes = frontier.of_roots(nodes)
@@ -68,7 +71,7 @@ class Grower:
             return record.trees(Bag(draws, target, real))
 
     def _split(
-        self, nodes: Nodes, draws: Ints, search: Search, ordered: Ordered
+        self, nodes: Nodes, draws: Draws, search: Search, ordered: Ordered
     ) -> Iterator[Splits]:
         slots, hand = self.limits.max_features, self.deck.hands(nodes.key, nodes.tried)
         most, worth = _BLOCK_CELLS // (slots + 1), _CELLS_WORTH_A_BLOCK // (slots + 1)
@@ -79,7 +82,7 @@ class Grower:
             feature = self.deck.deal(hand[run], slots)
             share = None if self.columns.ranked else cut_shares(nodes.key[run], feature)
             cuts = search.best(block, tree, ordered.column_for(tree, feature), share)
-            yield partition(draws, start, block, cuts)
+            yield partition(draws.packed, start, block, cuts)
 
 
 def _fixed_point(weight: Floats) -> Ints:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.trees.blocks import WEIGHT_BITS
-from rfcli.trees.criteria import Target
+from rfcli.trees.draws import Draws
 from rfcli.trees.ragged import narrowed, starts_of
+from rfcli.trees.target import Target
 
 _DRAWS_AT_ONCE = 1 << 15
 
@@ -27,7 +27,7 @@ class Leaves(NamedTuple):
 class Bag:
     """The draws of a batch of grown trees."""
 
-    draws: Ints
+    draws: Draws
     target: Target
     real_weight: Floats | None
     """(trees, rows) Replaces the draws' rounded weights."""
@@ -45,11 +45,11 @@ class Bag:
         leaf = np.zeros(first[-1] + size[-1], np.intp)
         leaf[first[1:]] = 1
         leaf.cumsum(out=leaf)
-        draws = self.draws.take((start - first).take(leaf) + np.arange(len(leaf)))
-        row = draws >> WEIGHT_BITS
+        draws = self.draws.packed.take((start - first).take(leaf) + np.arange(len(leaf)))
+        row = self.draws.row(draws)
         tree = tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
         if real_weight is None:
-            weight = np.abs(draws.astype(np.int32)).astype(np.float64)
+            weight = np.abs(self.draws.weight(draws)).astype(np.float64)
         else:
             weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
         total, index = np.bincount(leaf, weight), target.index(tree, row)

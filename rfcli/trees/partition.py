@@ -32,7 +32,8 @@ def partition(draws: Ints, start: Ints, block: Block, cuts: Cuts) -> Splits:
     last_left = layout.accumulate(if_left)[-1]
     left_size = last_left - before
     steps = np.arange(len(if_left), dtype=np.int32)[:, None]
-    place: Ints = np.add(steps, start + last_left, order=layout.order)
+    place: Ints = np.empty_like(if_left)
+    np.add(steps, start + last_left, out=place)
     place -= if_left
     # Arithmetic chooses between the two places ten times as fast as `where` does.
     if_left -= place

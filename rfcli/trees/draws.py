@@ -1,0 +1,50 @@
+"""The rows that the trees of a batch drew, in one array that their nodes share out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rfcli.arrays import Ints
+from rfcli.trees.target import Target
+
+_CELLS_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Draws:
+    packed: Ints
+    """A row in the low bits and its weight above. The first place and some last ones are spare."""
+    row_bits: int
+
+    @classmethod
+    def of(cls, target: Target, weight: Ints) -> tuple["Draws", Ints]:
+        """Tree after tree, each in ascending order of its target; and how many each tree has."""
+        row_bits = weight.shape[1].bit_length()
+        kind = np.int32 if row_bits + int(weight.max()).bit_length() < 32 else np.int64
+        size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
+        draws = np.zeros(1 + size.sum() + size.max(), kind)
+        unit = np.full(weight.shape[1], 1 << row_bits, kind)
+        if target.is_signed:
+            unit[: len(unit) - np.count_nonzero(target.y)] *= -1
+        filled, step = 1, max(1, _CELLS_AT_ONCE // weight.shape[1])
+        for first in range(0, len(weight), step):
+            some = slice(first, first + step)
+            if target.y.ndim == 1:
+                rows = target.ascending
+                ascending = weight[some].take(rows, 1, mode="wrap")
+            else:
+                rows = target.ascending[some]
+                ascending = np.take_along_axis(weight[some], rows, axis=1)
+            drawn = (ascending != 0).ravel().nonzero()[0]
+            packed = ascending.astype(kind) * unit + rows.astype(kind)
+            packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])
+            filled += len(drawn)
+        return cls(draws, row_bits), size
+
+    def row(self, packed: Ints) -> Ints:
+        """As it stands, this is also a draw of that row with no weight."""
+        return packed & ((1 << self.row_bits) - 1)
+
+    def weight(self, packed: Ints) -> Ints:
+        """Negative for the first class, if the target `is_signed`."""
+        return (packed >> self.row_bits).astype(np.int32, copy=False)
