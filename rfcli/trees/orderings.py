@@ -15,6 +15,10 @@ from rfcli.trees.layouts import END_TO_END, Layout, layout_for
 
 Term = Callable[[Ints], Ints]
 """A function of one class's weight, such as its square, that a criterion sums over classes."""
+ClassTerms = tuple[Ints, Ints, Ints]
+"""The weight on the left; and the sum of a term over classes, left and right."""
+
+_MOST_CLASSES_IN_TURN = 5
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,8 @@ class Ordering(Protocol):
     def left_sums(self, lane: Ints) -> Ints:
         """Sums of a number per draw, given as (draws, nodes)."""
 
-    def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:
-        """The weight on the left; and the sum of `term` over classes, left and right."""
+    def class_terms(self, classes: Classes, term: Term) -> ClassTerms:
+        """The sums that Gini impurity and entropy need."""
 
     def separates(self, right_weight: Array) -> Bools:
         """Whether a cut lies between two different values."""
@@ -97,12 +101,30 @@ class Sorted:
     def left_sums(self, lane: Ints) -> Ints:
         return self.layout.accumulate(self._in_order(lane, self.draw))
 
-    def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:
+    def class_terms(self, classes: Classes, term: Term) -> ClassTerms:
+        most = int(np.maximum.reduce(classes.count))
+        moved = self._in_order(classes.weight, self.draw)
+        of_draw = self._in_order(classes.of_draw, self.draw)
+        if most <= _MOST_CLASSES_IN_TURN:
+            return self._class_by_class(moved, of_draw, most, term)
+        return self._draw_by_draw(moved, of_draw, classes, term)
+
+    def _class_by_class(self, moved: Ints, of_draw: Ints, count: int, term: Term) -> ClassTerms:
+        weight = self.layout.accumulate(moved.copy("K"))
+        rest, left_terms, right_terms = weight.copy("K"), 0, 0
+        for own in reversed(range(count)):
+            left = self.layout.accumulate(moved * (of_draw == own)) if own else rest
+            left_terms += term(left)
+            right_terms += term(left[-1] - left)
+            if own:
+                rest -= left
+        return weight, left_terms, right_terms
+
+    def _draw_by_draw(self, moved: Ints, of_draw: Ints, classes: Classes, term: Term) -> ClassTerms:
         """Moving a draw to the left changes one class's term, so the sums need no class axis."""
         accumulate, order, count = self.layout.accumulate, self.layout.order, len(self.node)
         before, total = classes.extents
-        moved = self._in_order(classes.weight, self.draw)
-        by_class = self._sorted_keys(self._in_order(classes.of_draw, self.draw), len(moved))
+        by_class = self._sorted_keys(of_draw, len(moved))
         source = self._sources(by_class, np.arange(count), count)
         running = accumulate(self._in_order(moved, source))
         running -= self.layout.select(before, self.node)
@@ -181,7 +203,7 @@ class Counted:
         """(cuts, classes * candidates)"""
         return self.layout.accumulate(sums.reshape((self.span, -1), order=self.layout.order))
 
-    def class_terms(self, classes: Classes, term: Term) -> tuple[Ints, Ints, Ints]:
+    def class_terms(self, classes: Classes, term: Term) -> ClassTerms:
         most = int(classes.count.take(self.node).max())
         self.layout = layout_for(self.span, most * len(self.node))
         cell, across = self._cells(most), self.layout.strides(self.span, 0)[1]
