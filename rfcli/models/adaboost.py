@@ -8,6 +8,8 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.forest import grower_for, target_for
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
+from rfcli.trees.bags import Bags
+from rfcli.trees.batches import Planting
 from rfcli.trees.nodes import with_hard_votes
 from rfcli.trees.routing import reached_leaves
 from rfcli.trees.trees import join
@@ -25,10 +27,10 @@ def fit_adaboost(
 ) -> Ensemble:
     grower, target = grower_for(settings, sample, seed, jobs), target_for(settings, sample)
     weight = np.ones(len(sample)) if sample.weight is None else sample.weight.astype(np.float64)
-    trees, votes = [], []
+    trees, votes, every_row = [], [], Bags(seed, len(sample), replace=False)
     for number in range(settings.trees):
         weight /= weight.sum()
-        tree = grower.grow(target, range(number, number + 1), weight[None])
+        tree = Planting(grower, target, every_row, weight, range(number, number + 1)).grow(jobs)
         class_of_leaf = with_hard_votes(tree, np.ones(1)).entry_output
         is_wrong = class_of_leaf.take(reached_leaves(tree, sample.x)[0]) != sample.y
         error = max(float((weight * is_wrong).sum()), _LEAST_ERROR)

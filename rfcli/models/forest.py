@@ -58,7 +58,7 @@ def grower_for(settings: ModelSettings, sample: Sample, seed: int, jobs: int) ->
 def target_for(settings: ModelSettings, sample: Sample) -> Target:
     if sample.task != "classification":
         return Target(sample.y.astype(np.float64, copy=False))
-    return Target(sample.y, len(sample.classes), entropy=settings.criterion == "entropy")
+    return Target(narrowed(sample.y), len(sample.classes), entropy=settings.criterion == "entropy")
 
 
 def candidate_count(max_features: str | float, sample: Sample) -> int:

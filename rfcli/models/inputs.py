@@ -122,14 +122,14 @@ def as_classes(y: Array) -> tuple[Array, Ints]:
     if y.dtype.kind in "fc" and np.any(as_quantities(y) % 1):
         raise InputError("Unknown label type: y is continuous. Use a regressor, or pass labels.")
     try:
-        labels, codes = np.unique(y, return_inverse=True)
+        labels = np.unique(y)
         if any(label is None or label != label for label in labels):
             raise TypeError
     except TypeError:
         raise InputError(
             "Unknown label type: y has blanks, or mixes text and numbers. Drop or mend those rows."
         ) from None
-    return labels, codes
+    return labels, labels.searchsorted(y).astype(np.int32)
 
 
 def as_weights(sample_weight: Any, rows: int) -> Floats | None:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
+from rfcli.arrays import Array, Ints
 from rfcli.trees.categories import Ordered
-from rfcli.trees.columns import Columns
 from rfcli.trees.frontier import Nodes
 from rfcli.trees.leaves import Bag
 from rfcli.trees.partition import Splits
 from rfcli.trees.ragged import narrowed
-from rfcli.trees.trees import LARGEST, Trees
+from rfcli.trees.thresholds import thresholds
+from rfcli.trees.trees import Trees
 
 
 class Record:
@@ -53,13 +53,14 @@ class Record:
         )
         # Blanks go where the search put them; where it met none, to the larger child.
         blank_right = splits.blank_side + (size > 2 * splits.left_size) > 0
+        threshold = thresholds(ordered.columns, splits.column, splits.at, splits.above)
         return Trees(
             max(1, bag.target.classes),
             ordered.columns.levels,
             narrowed(tree_size),
             ordered.place,
             per_node(ordered.feature_of.take(splits.column), 0, ordered.feature_of.dtype),
-            per_node(_thresholds(ordered.columns, splits), np.inf, np.float64),
+            per_node(threshold, np.inf, np.float64),
             jump,
             per_node(blank_right, False, bool),
             *leaves,
@@ -76,16 +77,3 @@ class Record:
         if len(cut) == len(splits.at):
             return places, splits
         return places.take(cut, axis=1), Splits._make(part.take(cut) for part in splits)
-
-
-def _thresholds(columns: Columns, splits: Splits) -> Floats:
-    """The midpoint; or the lower value, where no number lies strictly between the two."""
-    if not columns.ranked:
-        return splits.at
-    first = columns.first_value.take(splits.column)
-    low = columns.values.take(first + splits.at, mode="wrap")
-    high = columns.values.take(first + splits.above, mode="wrap")
-    middle = low * 0.5 + high * 0.5
-    odd = ((middle >= high) | (middle < low)).nonzero()[0]
-    middle[odd] = np.where(high[odd] == np.inf, LARGEST, low[odd])
-    return middle

@@ -70,7 +70,8 @@ class Bags:
     def _draw(self, trees: range, units: int) -> Ints:
         draws = max(1, round(self.fraction * units))
         if self.replace:
-            unit = (uniforms(self.seed, "bags", trees, draws) * units).astype(np.intp)
+            ticket = uniforms(self.seed, "bags", trees, draws)
+            unit = np.multiply(ticket, units, out=ticket).astype(np.intp)
             unit += np.arange(len(trees))[:, None] * units
             return np.bincount(unit.ravel(), minlength=len(trees) * units).reshape(-1, units)
         if draws >= units:

@@ -3,20 +3,23 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from rfcli.arrays import Floats
 from rfcli.errors import InputError
-from rfcli.parallel import Progress, ordered_map
+from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
 from rfcli.trees.growing import Grower
 from rfcli.trees.target import Target
+from rfcli.trees.thresholds import with_thresholds
 from rfcli.trees.trees import Trees, join
 from rfcli.workers import shared_map
 
 MAX_NODES = 4_000_000_000
 ROWS_PER_BATCH = 1_250_000
 _BYTES_PER_NODE = 21
-_MOST_BYTES_TO_COPY = 24 << 20
-"""Each helper process needs its own copy of the columns, so larger ones are shared by threads."""
+_MOST_BYTES_TO_COPY = 2 << 30
+"""Each helper process has its own copy of the columns, so a large table gets fewer of them."""
 _SECONDS_PER_CELL = 8e-9
 _SECONDS_WORTH_A_JOB = 0.002
 
@@ -35,16 +38,14 @@ class Planting:
         self._check_size()
         seconds, columns = self._seconds(), self.grower.columns
         jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
-        if columns.table.nbytes + columns.values.nbytes > _MOST_BYTES_TO_COPY:
-            grown = ordered_map(self._grow_batch, self._batches(jobs), jobs)
-        else:
-            grown = shared_map(self._grow_batch, self._batches(jobs), jobs, seconds)
+        jobs = min(jobs, 2 + _MOST_BYTES_TO_COPY // columns.table.nbytes)
+        grown = shared_map(self._grow_batch, self._batches(jobs), jobs, seconds)
         parts: list[Trees] = []
         for part in grown:
             parts.append(part)
             if progress:
                 progress(sum(map(len, parts)), len(self.trees))
-        return join(parts)
+        return with_thresholds(join(parts), columns, jobs)
 
     def _grow_batch(self, batch: slice) -> Trees:
         trees = self.trees[batch]
@@ -53,7 +54,9 @@ class Planting:
 
     def _batches(self, jobs: int) -> list[slice]:
         """Equal batches, as large as memory allows, in a number that the jobs can share evenly."""
-        trees, largest = len(self.trees), max(1, ROWS_PER_BATCH // self.bags.rows)
+        # Each tree has its own copy of every category.
+        bulk = max(1, np.count_nonzero(self.grower.columns.levels) / 8)
+        trees, largest = len(self.trees), max(1, int(ROWS_PER_BATCH / bulk / self.bags.rows))
         count = min(trees, -(-trees // (largest * jobs)) * jobs)
         return [slice(*ends) for ends in pairwise(k * trees // count for k in range(count + 1))]
 

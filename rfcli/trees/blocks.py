@@ -10,7 +10,7 @@ from rfcli.arrays import Array, Ints
 from rfcli.trees.draws import Draws
 from rfcli.trees.layouts import END_TO_END, Layout, layout_for
 
-CELLS_AT_ONCE = 1 << 17
+_CELLS_AT_ONCE = 1 << 16
 CELLS_IN_A_LOT = 1 << 17
 _DRAWS_WORTH_A_CALL = 2500
 """From here on, a call for each column is cheaper than adding its offset to every row."""
@@ -49,7 +49,7 @@ class Block:
                 for one, into in zip(of_node.tolist(), out, strict=True):
                     table[one].take(index, mode="wrap", out=into)
         else:
-            step = max(1, CELLS_AT_ONCE // self.row.size)
+            step = max(1, _CELLS_AT_ONCE // self.row.size)
             for first in range(0, len(column), step):
                 slots = slice(first, first + step)
                 table.take(self.row.T + start[slots, :, None], mode="wrap", out=cells[slots])

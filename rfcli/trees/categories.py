@@ -55,11 +55,8 @@ def order_categories(
 
 def _codes(columns: Columns, feature: int) -> Ints:
     """(rows,) Each row's level; a blank is the level after the last."""
-    cells = columns.table[feature]
-    if not columns.ranked:
-        return np.minimum(cells, columns.levels[feature]).astype(np.intp)
-    values = columns.values.take(columns.first_value[feature] + np.arange(int(cells.max()) + 1))
-    return np.minimum(values, columns.levels[feature]).clip(0).astype(np.intp).take(cells)
+    levels = columns.levels[feature]
+    return np.minimum(columns.table[feature] - columns.ranked, levels).astype(levels.dtype)
 
 
 def _draw_effects(
@@ -121,20 +118,19 @@ def _with_places(
     # All categories share one rank for blanks, and so one list of values.
     most = int(columns.levels.max())
     shift, blank = (1, most + 1) if columns.ranked else (0, np.inf)
-    tables = [
-        np.column_stack([place + shift, np.full(trees, blank)])
-        .astype(kind)
-        .take(code, axis=1, mode="wrap")
-        for code, place in zip(codes, places, strict=True)
-    ]
+    table = np.empty((columns.features + trees * len(features), columns.rows), kind)
+    table[: columns.features] = columns.table
+    copies = table[columns.features :].reshape(len(features), trees, -1)
+    for code, place, own in zip(codes, places, copies, strict=True):
+        of_level = np.column_stack([place + shift, np.full(trees, blank)]).astype(kind)
+        of_level.take(code, axis=1, mode="wrap", out=own)
     blanks = columns.blank
     if blanks is not None:
         blanks = np.concatenate([blanks, np.full(trees * len(features), blank, kind)])
-    first_value = np.full(trees * len(features), len(columns.values) - 1)
+    first_value = np.full(trees * len(features), -1)
     return replace(
         columns,
-        table=np.concatenate([columns.table, *tables]),
+        table=table,
         blank=blanks,
         first_value=np.concatenate([columns.first_value, first_value]),
-        values=np.concatenate([columns.values, np.arange(most), [np.inf]]),
     )

@@ -1,16 +1,17 @@
 """The features as the grower reads them: one row of the table per column, as ranks or values."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import ordered_map
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import LARGEST
 
 _CELLS_AT_ONCE = 1 << 16
+MOST_VALUES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,16 @@ class Columns:
     first_value: Ints
     """(columns,) Where the value of a column's rank 0 would lie in `values`."""
     values: Floats
-    """The value of each rank; a blank is infinite."""
+    """The value of each rank; a blank is infinite. First come those of ordered levels."""
     levels: Ints
-    """(features,) As in `Trees`."""
+    """(features,) As in `Trees`. The cells of these categories are their codes; ranked, plus 1."""
+    has_values: bool = True
+    """Many values would take twice the memory of the ranks, so they are then read from `x`."""
+    x: Floats | None = None
+    """(rows, features) Only without values, and never sent to a helper process."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"x": None}
 
     @property
     def ranked(self) -> bool:
@@ -42,19 +50,18 @@ class Columns:
 def prepare_columns(x: Floats, levels: Ints, jobs: int, ranked: bool = True) -> Columns:
     """A category of two levels needs no order of its own, and is treated as a number."""
     levels = narrowed(np.where(levels > 2, levels, 0))
-    reuse_freed_memory()
     return _ranked(x, levels, jobs) if ranked else _raw(x, levels)
 
 
-def _finite(x: Floats) -> Floats:
-    """(features, rows) With infinities as the largest numbers, so that infinity can mean blank."""
-    values = np.clip(x.T, -LARGEST, LARGEST, order="C")
+def finite(x: Floats) -> Floats:
+    """A copy with infinities as the largest numbers, so that infinity can mean blank."""
+    values = np.clip(x, -LARGEST, LARGEST, order="C")
     values[np.isnan(values)] = np.inf
     return values
 
 
 def _raw(x: Floats, levels: Ints) -> Columns:
-    table = _finite(x)
+    table = finite(x.T)
     blank = np.where(table.max(axis=1) == np.inf, np.inf, -np.inf)
     no_values = np.zeros(len(table), np.intp), np.empty(0)
     return Columns(table, blank if blank.max() > 0 else None, *no_values, levels)
@@ -66,19 +73,24 @@ def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:
         max(1, _CELLS_AT_ONCE // rows), -(-features // jobs) if x.size > 20_000 else features
     )
     parts = [slice(first, first + step) for first in range(0, features, step)]
-    # Filled in place to spare a second copy; memory that is never written costs nothing.
-    table = np.empty((features, rows), np.min_scalar_type(rows))
-    values, distinct, filled = np.empty(x.size), np.empty(features, np.intp), 0
-    ranked = ordered_map(lambda part: dense_ranks(_finite(x[:, part])), parts, jobs)
-    for part, (ranks, found, counts) in zip(parts, ranked, strict=True):
-        table[part], distinct[part] = ranks, counts
-        values[filled : filled + len(found)] = found
-        filled += len(found)
-    narrow = np.min_scalar_type(max(int(distinct.max()), int(levels.max()) + 1))
-    first_value = starts_of(distinct) - 1
-    blank = (distinct * (values.take(first_value + distinct) == np.inf)).astype(narrow)
+    table = np.empty((features, rows), np.min_scalar_type(max(rows, int(levels.max()) + 1)))
+    distinct, has_blank = np.empty(features, np.intp), np.empty(features, bool)
+    of_levels = np.append(np.arange(levels.max()), np.inf)
+    values, count = [of_levels], 0
+    ranked = ordered_map(lambda part: dense_ranks(x[:, part], table[part]), parts, jobs)
+    for part, (found, counts) in zip(parts, ranked, strict=True):
+        distinct[part], has_blank[part] = counts, found.take(counts.cumsum() - 1) == np.inf
+        count += len(found)
+        values = [*values, found] if count <= MOST_VALUES else [of_levels]
+    first_value = starts_of(distinct) + len(of_levels) - 1
+    for feature in np.flatnonzero(levels):
+        table[feature] = np.fmin(x[:, feature], levels.max()) + 1
+        distinct[feature], first_value[feature] = len(of_levels), -1
+    narrow = np.min_scalar_type(max(int(distinct.max()), len(of_levels)))
+    blank = (distinct * has_blank).astype(narrow) if has_blank.any() else None
+    kept = (True, None) if count <= MOST_VALUES else (False, x)
     table = table.astype(narrow, copy=False)
-    return Columns(table, blank if blank.any() else None, first_value, values[:filled], levels)
+    return Columns(table, blank, first_value, np.concatenate(values), levels, *kept)
 
 
 def sort_rows(values: Floats) -> tuple[Ints, Floats]:
@@ -90,26 +102,36 @@ def sort_rows(values: Floats) -> tuple[Ints, Floats]:
     places = (1 << (values.shape[1] - 1).bit_length()) - 1
     bits = values.view(np.int64)
     # Flipping the other bits of negative numbers puts all floats in the order of their bits.
-    order = bits ^ ((bits >> 63) & (2**63 - 1))
+    order = bits >> 63
+    order &= 2**63 - 1
+    order ^= bits
     order &= ~places
-    order |= np.arange(values.shape[1])
+    order |= np.arange(values.shape[1], dtype=np.int32)
     order.sort(axis=1)
     order &= places
     order += np.arange(len(values))[:, None] * values.shape[1]
     ascending = values.take(order, mode="wrap")
     for row in np.flatnonzero((ascending[:, 1:] < ascending[:, :-1]).any(axis=1)):
-        mended = ascending[row].argsort(kind="stable")
-        order[row], ascending[row] = order[row].take(mended), ascending[row].take(mended)
+        line = ascending[row]
+        # Only values that share their leading bits with a neighbour can be out of place.
+        is_close = (line[1:].view(np.int64) ^ line[:-1].view(np.int64)).view(np.uint64) <= places
+        close = np.flatnonzero(np.append(is_close, False) | np.append(False, is_close))
+        mended = close.take(line.take(close).argsort(kind="stable"))
+        order[row, close], line[close] = order[row].take(mended), line.take(mended)
     return order, ascending
 
 
-def dense_ranks(values: Floats) -> tuple[Ints, Floats, Ints]:
-    """Rank each row: [[5, 2, 5, 9]] gives ranks [[2, 1, 2, 3]], values [2, 5, 9], counts [3]."""
-    order, ascending = sort_rows(values)
-    is_new = np.ones(values.shape, bool)
+def dense_ranks(x: Floats, out: Ints) -> tuple[Floats, Ints]:
+    """Rank each column into a row of `out`, and give the values and how many each column has.
+
+    The column [5, 2, 5, 9] has ranks [2, 1, 2, 3], values [2, 5, 9] and count 3.
+    """
+    order, ascending = sort_rows(finite(x.T))
+    is_new = np.ones(out.shape, bool)
     np.not_equal(ascending[:, 1:], ascending[:, :-1], out=is_new[:, 1:])
-    rank = is_new.cumsum(axis=1, dtype=np.int32)
-    ranks = np.empty(values.size, np.int32)
-    ranks[order.ravel()] = rank.ravel()
-    distinct = ascending.ravel().compress(is_new.ravel())
-    return ranks.reshape(values.shape), distinct, rank[:, -1]
+    rank = is_new.astype(np.int32)
+    rank.cumsum(axis=1, out=rank)
+    out.reshape(-1)[order.ravel()] = rank.ravel().astype(out.dtype, copy=False)
+    counts = rank[:, -1].copy()
+    del order, rank
+    return ascending.ravel().compress(is_new.ravel()), counts

@@ -28,7 +28,7 @@ _ROWS_IN_SINGLE_PRECISION = 1 << 21
 _CELLS_WORTH_A_BLOCK = 40_000
 _UFUNC_BUFFER = 1024
 """NumPy copies broadcast lists that are shorter than its buffer, so a small one is quicker."""
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 750_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Grower:
         """Grow the trees with these numbers, on the rows where `weight` (trees, rows) is not 0.
 
         Whole weights are used as they are. Others are rounded for the search, but not in leaves.
+        The trees have yet to pass through `with_thresholds`.
         """
         reuse_freed_memory()
         real = weight if weight.dtype.kind == "f" else None

@@ -5,7 +5,7 @@ All sums are integers, so both give the same bits, and the cheaper one can be ch
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Protocol
 
 import numpy as np
@@ -111,13 +111,12 @@ class Sorted:
 
     def _class_by_class(self, moved: Ints, of_draw: Ints, count: int, term: Term) -> ClassTerms:
         weight = self.layout.accumulate(moved.copy("K"))
-        rest, left_terms, right_terms = weight.copy("K"), 0, 0
-        for own in reversed(range(count)):
-            left = self.layout.accumulate(moved * (of_draw == own)) if own else rest
+        lefts = [self.layout.accumulate(moved * (of_draw == own)) for own in range(1, count)]
+        rest = reduce(np.subtract, lefts, weight)
+        left_terms, right_terms = term(rest), term(rest[-1] - rest)
+        for left in lefts:
             left_terms += term(left)
             right_terms += term(left[-1] - left)
-            if own:
-                rest -= left
         return weight, left_terms, right_terms
 
     def _draw_by_draw(self, moved: Ints, of_draw: Ints, classes: Classes, term: Term) -> ClassTerms:

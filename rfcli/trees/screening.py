@@ -26,10 +26,10 @@ class Binned(Counted):
 
     def __init__(self, candidates: Candidates, which: Ints) -> None:
         draws, self.candidates, self.which = len(candidates.cells), candidates, which
-        bins = min(int(_BINS_PER_ROOT * math.sqrt(draws)), 255)
+        bins = int(_BINS_PER_ROOT * math.sqrt(draws))
         lowest = candidates.low.take(which)
         bits = np.frexp((candidates.high.take(which) - lowest) // bins)[1].astype(lowest.dtype)
-        of_draw = np.empty((draws, len(which)), np.uint8, "F")
+        of_draw = np.empty((draws, len(which)), np.min_scalar_type(bins), "F")
         for lot in lots(len(which), draws):
             ranks = END_TO_END.select(candidates.cells, which[lot])
             ranks -= lowest[lot]
@@ -56,19 +56,17 @@ class Binned(Counted):
     def opened(self, is_open: Bools) -> Iterator[tuple[Ints, "Opened"]]:
         """The candidates that have open bins, given (bins, candidates), with those bins' draws."""
         draws, having = len(self.ranks), is_open.any(axis=0).nonzero()[0]
-        found = []
-        for lot in lots(len(having), draws):
-            cell = END_TO_END.select(self.ranks, having[lot]).astype(np.intp)
-            cell += having[lot] * self.span
-            inside = END_TO_END.gather(is_open.T, cell).T.ravel().nonzero()[0]
-            found.append(inside + lot.start * draws)
-        if not found:
+        if not len(having):
             return
-        inside = np.concatenate(found)
+        parts = (
+            self._inside(is_open, having[lot]) + lot.start * draws
+            for lot in lots(len(having), draws)
+        )
+        inside = np.concatenate(list(parts))
         start = inside.searchsorted(np.arange(len(having) + 1) * draws)
         size = start[1:] - start[:-1]
         by_size = descending(size)
-        for run in similar_runs(size.take(by_size) + 1, CELLS_IN_A_LOT, _CELLS_WORTH_A_SORT):
+        for run in similar_runs(size.take(by_size) + 1, CELLS_IN_A_LOT // 4, _CELLS_WORTH_A_SORT):
             some = by_size[run]
             place = np.arange(size[some[0]] + 1)
             draw = inside.take(start.take(some)[:, None] + place, mode="clip").T - some * draws
@@ -76,6 +74,11 @@ class Binned(Counted):
             draw *= is_real
             lists = having.take(some)
             yield self.which.take(lists), Opened(self, is_open, lists, draw, is_real)
+
+    def _inside(self, is_open: Bools, lists: Ints) -> Ints:
+        """The draws in open bins, as flat indices of these lists."""
+        cell = np.add(END_TO_END.select(self.ranks, lists), lists * self.span, order="F")
+        return END_TO_END.gather(is_open.T, cell).T.ravel().nonzero()[0]
 
 
 class Opened(Sorted):

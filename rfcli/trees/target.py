@@ -7,6 +7,7 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.columns import sort_rows
+from rfcli.trees.ragged import narrowed
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Target:
     def ascending(self) -> Ints:
         """The rows in order of their target, shaped like `y`."""
         if self.classes:
-            return self.bounded.argsort(kind="stable")
+            return narrowed(self.bounded.argsort(kind="stable"))
         rows = self.y.shape[-1]
         order = sort_rows(self.bounded.reshape(-1, rows))[0]
         return (order - np.arange(0, order.size, rows)[:, None]).reshape(self.y.shape)
@@ -38,7 +39,7 @@ class Target:
     def bounded(self) -> Array:
         """`y`, with quantities scaled exactly to below 1, where differences cannot overflow."""
         if self.classes:
-            return self.y.astype(np.min_scalar_type(self.classes))
+            return self.y
         return np.ldexp(self.y, -np.frexp(np.abs(self.y).max(axis=-1, keepdims=True))[1])
 
     @property
