@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 START_SECONDS = 0.25
 """Helpers are started only for more work than this, expected or already done without them."""
+_MOST_BYTES_TO_COPY = 2 << 30
+"""Each helper has its own copy of the task's arrays, so a large table gets fewer helpers."""
 
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from rfcli.workers import serve; serve()"
 
@@ -106,6 +108,9 @@ def shared_map(
     # Packed before work starts here, which may fill caches in it. Arrays are not copied.
     arrays: list[pickle.PickleBuffer] = []
     packed = (pickle.dumps(task, 5, buffer_callback=arrays.append), arrays) if helpers else None
+    copies = max(1, _MOST_BYTES_TO_COPY // (1 + sum(array.raw().nbytes for array in arrays)))
+    while len(helpers) > copies:
+        _pool.release(helpers.pop(), is_sound=True)
     for helper in helpers:
         threading.Thread(target=_feed, args=(helper, packed, queue), daemon=True).start()
     started = time.perf_counter()

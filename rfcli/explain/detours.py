@@ -41,6 +41,10 @@ class Sets:
             of_feature[own] = index
         return cls(of_feature, len(members))
 
+    @property
+    def pairs_at_once(self) -> int:
+        return min(PAIRS_AT_ONCE, 1 + _MARKS_AT_ONCE // self.count)
+
     def part(self, start: int, stop: int) -> "Sets":
         count = min(stop, self.count) - start
         renumbered = self.of_feature - start
@@ -79,14 +83,9 @@ class Surveyor:
         of_node = of_feature[self.trees.feature]  # `take` would widen every index at once
         return np.maximum(of_node, (self.trees.jump == 0) * of_node.dtype.type(self.sets.count))
 
-    @property
-    def pairs_at_once(self) -> int:
-        return min(PAIRS_AT_ONCE, 1 + _MARKS_AT_ONCE // self.sets.count)
-
-    def runs(self, rows: int, most: int | None = None) -> list[range]:
-        """Runs of at `most` so many trees that fill a block of pairs, with `rows` to a tree."""
-        count = len(self.trees)
-        step = max(1, min(self.pairs_at_once // max(rows, 1), count if most is None else most))
+    def runs(self, rows: int) -> list[range]:
+        """Runs of trees that fill a block of pairs, with `rows` to a tree."""
+        count, step = len(self.trees), max(1, self.sets.pairs_at_once // max(rows, 1))
         return [range(start, min(start + step, count)) for start in range(0, count, step)]
 
     def survey(self, tile: Tile, tree: Ints, rows: Ints) -> tuple[Ints, Parties]:
@@ -94,8 +93,8 @@ class Surveyor:
 
         `rows` is (1 + donors, pairs), with the pairs' own rows first.
         """
+        rows = rows.astype(np.int32, copy=False)
         leaf, parties = self._walk(tile, tree, rows)
-        rows = rows.astype(np.min_scalar_type(-tile.rows))
         arrived = [parties.take(np.arange(0))]
         while len(parties.pair):
             march = _March(
@@ -116,9 +115,10 @@ class Surveyor:
             move = tile.step(node, rows, shift)
             turns.append(self._turns(gone, pair, node, move))
             node += move[0]
-            if np.count_nonzero(move[0]) <= 0.75 * len(node):
+            is_moving = move[0] != 0
+            if np.count_nonzero(is_moving) <= 0.75 * len(node):
                 leaf[pair] = node
-                kept = _where(move[0] != 0)
+                kept = _where(is_moving)
                 node, pair = node.take(kept, mode="wrap"), pair.take(kept, mode="wrap")
                 rows = rows.take(kept, axis=1, mode="wrap")
                 shift = None if shift is None else shift.take(kept, mode="wrap")
@@ -198,6 +198,8 @@ def _where(flags: Bools) -> Ints:
 
 def _bits(flags: Bools) -> Ints:
     """(donors, n) to (n,): the columns [1, 0, 1] and [0, 1, 0] give [5, 2]."""
+    if len(flags) == 1:
+        return flags[0].astype(np.uint16)
     return (flags * _BIT[: len(flags)]).sum(axis=0, dtype=np.uint16)
 
 

@@ -1,24 +1,25 @@
 """Permutation importance tree by tree, each on the rows that it did not see."""
 
 import math
-import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from rfcli.arrays import Bools, Floats, Ints
+from rfcli.arrays import Ints
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import MAX_DONORS, Sets, Surveyor
+from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Effects, Importance, chosen_rows
-from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES, RowLoss
+from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
+from rfcli.explain.trials import FEWEST_ROWS, Run, Trial
 from rfcli.models.ensemble import Ensemble
-from rfcli.parallel import Progress, ordered_map, stop_if_cancelled
-from rfcli.randomness import stream
-from rfcli.trees.nodes import leaf_values
-from rfcli.trees.routing import Sheet, Tile
+from rfcli.parallel import Progress
+from rfcli.trees.ragged import equal_slices
+from rfcli.trees.trees import Trees
+from rfcli.workers import shared_map
 
 _NODE_VALUES_AT_ONCE = 1 << 22
+_CELLS_IN_CACHE = 1 << 16
+_RUNS_TO_SHARE = 4
+_SECONDS_PER_ROW = 3e-7
 
 
 def out_of_bag_importance(
@@ -47,74 +48,37 @@ def per_tree_effects(
 
     `rows` are in random order. They are `held_out` if no tree saw any row of the sample.
     """
-
-    def unseen(run: range) -> Bools:
-        if held_out:
-            return np.ones((len(run), len(rows)), bool)
-        return forest.left_out(run).take(rows, axis=1)
-
-    loss = ROW_LOSSES[metric or DEFAULT_METRIC[sample.task]]
-    surveyor = Surveyor(forest.trees, sets)
-    trial = _Trial(forest, sample.take(rows), surveyor, unseen, loss, repeats, seed)
-    total, votes = np.zeros(len(rows) * sets.count), np.zeros(len(rows))
-    most = _NODE_VALUES_AT_ONCE // (int(forest.trees.size.max()) * forest.trees.outputs)
-    runs = surveyor.runs(len(rows) if held_out else round(len(rows) / math.e), most)
-    for run, (voted, rises) in zip(runs, ordered_map(trial.measure, runs, jobs), strict=True):
-        votes += voted
+    trees, loss = forest.trees, ROW_LOSSES[metric or DEFAULT_METRIC[sample.task]]
+    trial = Trial(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
+    unseen_share = 1 if held_out else 1 / math.e
+    runs, votes = [], np.zeros(len(rows), np.int32)
+    for some in _runs(trees, sets, len(rows), unseen_share):
+        unseen = np.ones((some.stop - some.start, len(rows)), bool)
+        if not held_out:
+            unseen = forest.left_out(range(some.start, some.stop)).take(rows, axis=1, mode="wrap")
+        votes += unseen.view(np.uint8).sum(axis=0, dtype=np.int32)
+        runs.append(Run(some.start, trees.part(some.start, some.stop), np.packbits(unseen, axis=1)))
+    seconds = len(trees) * len(rows) * unseen_share * (1 + repeats) * _SECONDS_PER_ROW
+    total = np.zeros(len(rows) * sets.count)
+    for done, rises in zip(runs, shared_map(trial.measure, runs, jobs, seconds), strict=True):
         for cell, rise in rises:
-            np.add.at(total, cell, rise)
+            np.add.at(total, cell, rise.view(np.float64))
         if progress:
-            progress(run.stop, forest.tree_count)
+            progress(done.first + len(done.trees), forest.tree_count)
     mean = total.reshape(len(rows), sets.count).T / (np.maximum(votes, 1) * repeats)
     return Effects(mean, rows).keep(votes > 0)
 
 
-@dataclass(frozen=True)
-class _Trial:
-    forest: Ensemble
-    sample: Sample
-    surveyor: Surveyor
-    unseen: Callable[[range], Bools]
-    """(trees, rows) for a run of trees."""
-    loss: RowLoss
-    repeats: int
-    seed: int
-    _of_thread: threading.local = field(default_factory=threading.local)
-
-    def measure(self, run: range) -> tuple[Ints, list[tuple[Ints, Floats]]]:
-        """How many of these trees judge each row, and the rises by cell of (rows, sets)."""
-        unseen, tile = self.unseen(run), self._tile(run)
-        answers = leaf_values(self.forest.trees.part(run.start, run.stop))
-        rises = [self._rises(tile, answers, *block) for block in self._blocks(run, unseen)]
-        return unseen.sum(axis=0), rises
-
-    def _tile(self, run: range) -> Tile:
-        # A sheet's tiles share their memory, so each thread needs a sheet of its own.
-        if not hasattr(self._of_thread, "sheet"):
-            self._of_thread.sheet = Sheet(self.forest.router, self.sample.x)
-        return self._of_thread.sheet.tile(run)
-
-    def _blocks(self, run: range, unseen: Bools) -> Iterator[tuple[Ints, Ints]]:
-        """The tree and the rows (own, then donors) of each pair. A tree rotates its own rows."""
-        count = np.count_nonzero(unseen, axis=1)
-        tree = np.arange(len(run)).repeat(count)
-        row = np.flatnonzero(unseen) - tree * len(self.sample)
-        shuffles = stream(self.seed, "tree shuffles", run.start)
-        turns = shuffles.integers(1, np.maximum(count, 2), (self.repeats, len(run)))
-        end, blocks = count.cumsum(), -(-len(row) // (2 * self.surveyor.pairs_at_once))
-        for pair in np.array_split(np.arange(len(row)), blocks) if blocks else ():
-            own = tree.take(pair)
-            for first in range(0, self.repeats, MAX_DONORS):
-                donor = pair + turns[first : first + MAX_DONORS].take(own, axis=1)
-                donor -= count.take(own) * (donor >= end.take(own))
-                yield own + run.start, row.take(np.vstack([pair, donor]))
-
-    def _rises(self, tile: Tile, answers: Floats, tree: Ints, rows: Ints) -> tuple[Ints, Floats]:
-        stop_if_cancelled()
-        leaf, parties = self.surveyor.survey(tile, tree, rows)
-        row = np.concatenate([rows[0], rows[0].take(parties.pair, mode="wrap")])
-        answer = np.concatenate([leaf, parties.node]) - self.forest.trees.root[tile.run.start]
-        loss = self.loss(answers, answer, self.sample.y.take(row, mode="wrap"))
-        rise = loss[len(leaf) :] - loss.take(parties.pair, mode="wrap")
-        rise *= np.bitwise_count(parties.donors)
-        return row[len(leaf) :] * self.surveyor.sets.count + parties.set, rise
+def _runs(trees: Trees, sets: Sets, rows: int, unseen_share: float) -> list[slice]:
+    """Enough trees to fill a block of pairs from one stretch of rows. Jobs must not matter."""
+    nodes = int(trees.size.max())
+    # A shorter stretch than this would spend its time fetching the nodes.
+    stretch = min(rows, max(FEWEST_ROWS, _CELLS_IN_CACHE // trees.features, nodes))
+    most = min(
+        sets.pairs_at_once / max(stretch * unseen_share, 1),
+        _NODE_VALUES_AT_ONCE / (nodes * trees.outputs),
+    )
+    blocks = len(trees) * rows * unseen_share / sets.pairs_at_once
+    count = max(len(trees) / most, min(blocks, _RUNS_TO_SHARE), 1)
+    # Jobs share a power of two evenly.
+    return equal_slices(len(trees), min(len(trees), 1 << round(math.log2(count))))

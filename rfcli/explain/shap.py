@@ -159,7 +159,9 @@ def _of_run(model: Ensemble, run: range, x: Floats) -> tuple[Floats, Ints, Float
     step = max(1, _CELLS_AT_ONCE // (max(len(order), len(edges.node)) * ratio.shape[1]))
     for start in range(0, len(x) if len(cell) else 0, step):
         stop_if_cancelled()
-        state = _states(edges, Sheet(model.router, x[start : start + step]).tile(run))
+        state = _states(
+            edges, Sheet(model.trees.levels, x[start : start + step]).tile(model.router, run)
+        )
         earned = _earned(entries, _products(edges, ratio, state), credit, state)
         values[:, start : start + step] = np.add.reduceat(earned[order], first)
     return base, cell, values

@@ -71,7 +71,7 @@ def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
 
 def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> Floats:
     """A detour changes the total by the difference between its leaf and the pair's own."""
-    (count, rows), trees, sheet = donors.shape, model.trees, Sheet(model.router, x)
+    (count, rows), trees, sheet = donors.shape, model.trees, Sheet(model.trees.levels, x)
     own = np.zeros((rows, trees.outputs))
     change = np.zeros((rows, count, surveyor.sets.count + 1, trees.outputs))
     with_donors = np.vstack([np.arange(rows), donors])
@@ -79,7 +79,9 @@ def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> F
     for run in surveyor.runs(rows):
         stop_if_cancelled()
         tree = np.arange(run.start, run.stop).repeat(rows)
-        leaf, parties = surveyor.survey(sheet.tile(run), tree, np.tile(with_donors, len(run)))
+        leaf, parties = surveyor.survey(
+            sheet.tile(model.router, run), tree, np.tile(with_donors, len(run))
+        )
         of_pair = _votes(model.ballots, leaf)
         own += of_pair.reshape(-1, *own.shape).sum(axis=0)
         for start in range(0, len(parties.pair), step):

@@ -1,7 +1,6 @@
 """Growing many independent trees, a batch to a task."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from rfcli.errors import InputError
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
 from rfcli.trees.growing import Grower
+from rfcli.trees.ragged import equal_slices
 from rfcli.trees.target import Target
 from rfcli.trees.thresholds import with_thresholds
 from rfcli.trees.trees import Trees, join
@@ -18,8 +18,6 @@ from rfcli.workers import shared_map
 MAX_NODES = 4_000_000_000
 ROWS_PER_BATCH = 1_250_000
 _BYTES_PER_NODE = 21
-_MOST_BYTES_TO_COPY = 2 << 30
-"""Each helper process has its own copy of the columns, so a large table gets fewer of them."""
 _SECONDS_PER_CELL = 8e-9
 _SECONDS_WORTH_A_JOB = 0.002
 
@@ -38,7 +36,6 @@ class Planting:
         self._check_size()
         seconds, columns = self._seconds(), self.grower.columns
         jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
-        jobs = min(jobs, 2 + _MOST_BYTES_TO_COPY // columns.table.nbytes)
         grown = shared_map(self._grow_batch, self._batches(jobs), jobs, seconds)
         parts: list[Trees] = []
         for part in grown:
@@ -58,7 +55,7 @@ class Planting:
         bulk = max(1, np.count_nonzero(self.grower.columns.levels) / 8)
         trees, largest = len(self.trees), max(1, int(ROWS_PER_BATCH / bulk / self.bags.rows))
         count = min(trees, -(-trees // (largest * jobs)) * jobs)
-        return [slice(*ends) for ends in pairwise(k * trees // count for k in range(count + 1))]
+        return equal_slices(trees, count)
 
     def _seconds(self) -> float:
         """A rough guess, which only decides how the work is shared."""

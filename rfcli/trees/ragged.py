@@ -1,5 +1,7 @@
 """Lists of lists, held as one flat array and the sizes of its runs."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from rfcli.arrays import Array, Ints
@@ -16,6 +18,12 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
     index = (starts - starts_of(sizes)).repeat(sizes)
     index += np.arange(len(index))
     return index
+
+
+def equal_slices(length: int, count: int) -> list[slice]:
+    """`count` runs that differ in size by one at most."""
+    ends = [k * length // max(count, 1) for k in range(count + 1)]
+    return [slice(*run) for run in pairwise(ends)]
 
 
 def narrowed(values: Array) -> Array:

@@ -55,7 +55,7 @@ class Ballots:
             count = self.entry_start[1:].take(leaf, mode="wrap") - entry
             if count.max(initial=0) > 1:
                 entry, row = spans(entry, count), row.repeat(count)
-            cell = row * outputs + self.trees.entry_output.take(entry, mode="wrap")
+            cell = row * np.intp(outputs) + self.trees.entry_output.take(entry, mode="wrap")
             # `add.at` is twenty times slower on the copy of a dtype that unpickling leaves.
             value = self.trees.entry_value.view(np.float64).take(entry, mode="wrap")
             np.add.at(total.reshape(-1), cell, value)
@@ -67,6 +67,7 @@ class Ballots:
             by_tree[0] += total
             by_tree.sum(axis=0, out=total)
         else:
+            row = row.astype(np.intp, copy=False)
             for output in range(outputs):
                 np.add.at(total[:, output], row, value[:, output])
 
@@ -86,7 +87,12 @@ def sum_votes(
     def sum_rows(rows: slice) -> None:
         bits = None if voters is None else voters[:, rows.start // 8 : -(-rows.stop // 8)]
         _sum_sheet(
-            ballots, Sheet(ballots.router, x[rows]), counts, bits, sums[:, rows], voted[:, rows]
+            ballots,
+            Sheet(ballots.trees.levels, x[rows], counts[-1]),
+            counts,
+            bits,
+            sums[:, rows],
+            voted[:, rows],
         )
 
     for _ in ordered_map(sum_rows, _row_blocks(x, counts[-1], jobs), jobs):
@@ -118,14 +124,12 @@ def _sum_sheet(
         for first in range(start, stop, step):
             stop_if_cancelled()
             run = range(first, min(first + step, stop))
-            tile = sheet.tile(run)
-            pairs: Sequence[Ints] = tile.all_pairs()
-            if voters is None:
-                votes += len(run)
-            else:
-                chosen = np.unpackbits(voters[run.start : run.stop], axis=1, count=sheet.rows)
-                votes += chosen.sum(axis=0, dtype=np.intp)
-                kept = np.flatnonzero(chosen.view(bool))
-                pairs = [part.take(kept, mode="wrap") for part in pairs]
-            ballots.add(total, tile.descend(*pairs), pairs[1], complete=voters is None)
+            tile = sheet.tile(ballots.router, run)
+            chosen = None
+            if voters is not None:
+                bits = voters[run.start : run.stop]
+                chosen = np.unpackbits(bits, axis=1, count=sheet.rows).view(bool)
+            votes += len(run) if chosen is None else chosen.view(np.uint8).sum(0, np.int32)
+            node, row, tree = tile.pairs(chosen)
+            ballots.add(total, tile.descend(node, row, tree), row, complete=chosen is None)
         sums[stage], voted[stage] = total, votes

@@ -1,0 +1,92 @@
+"""Shuffling every set of columns for a few trees, each among its own unseen rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.explain.detours import MAX_DONORS, Sets, Surveyor
+from rfcli.explain.losses import RowLoss
+from rfcli.memory import reuse_freed_memory
+from rfcli.parallel import stop_if_cancelled
+from rfcli.randomness import stream
+from rfcli.trees.nodes import leaf_values
+from rfcli.trees.ragged import equal_slices
+from rfcli.trees.routing import Router, Sheet, Tile
+from rfcli.trees.trees import Trees
+
+FEWEST_ROWS = 1024
+"""In a stretch, unless there are no more."""
+
+
+class Run(NamedTuple):
+    first: int
+    """The number of the first of these trees in their forest."""
+    trees: Trees
+    unseen: Array
+    """(trees, rows / 8) A packed bit for each row that a tree is judged on."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All that a helper process needs, but for the trees."""
+
+    x: Floats
+    y: Array
+    sets: Sets
+    loss: RowLoss
+    repeats: int
+    seed: int
+
+    def measure(self, run: Run) -> list[tuple[Ints, Floats]]:
+        """The rises in loss that are not 0, by cell of (rows, sets).
+
+        Rows are shuffled a stretch at a time, which stays in the cache. As their order is random,
+        donors from the same stretch are as good as any.
+        """
+        reuse_freed_memory()
+        trees, rows = run.trees, len(self.x)
+        router, surveyor, answers = Router(trees), Surveyor(trees, self.sets), leaf_values(trees)
+        unseen = np.unpackbits(run.unseen, axis=1, count=rows).view(bool)
+        shuffles, rises = stream(self.seed, "tree shuffles", run.first), []
+        stretches = min(
+            int(np.count_nonzero(unseen)) // self.sets.pairs_at_once, rows // FEWEST_ROWS
+        )
+        for some in equal_slices(rows, max(1, stretches)):
+            tile = Sheet(trees.levels, self.x[some]).tile(router, range(len(trees)))
+            for block in self._blocks(unseen[:, some], shuffles):
+                cell, rise = self._rises(surveyor, tile, answers, self.y[some], *block)
+                rises.append((cell + some.start * self.sets.count, rise))
+        return rises
+
+    def _blocks(self, unseen: Bools, shuffles: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
+        """The tree and the rows (own, then donors) of each pair. A tree rotates its own rows."""
+        trees, rows = unseen.shape
+        row = unseen.ravel().nonzero()[0].astype(np.int32)
+        end = row.searchsorted(np.arange(1, trees + 1) * rows)
+        count = np.diff(end, prepend=0)
+        tree = np.arange(trees, dtype=np.int32).repeat(count)
+        row -= tree * rows
+        turns = shuffles.integers(1, np.maximum(count, 2), (self.repeats, trees))
+        for some in equal_slices(len(row), -(-len(row) // (2 * self.sets.pairs_at_once))):
+            pair, own = np.arange(some.start, some.stop), tree[some].astype(np.intp)
+            for first in range(0, self.repeats, MAX_DONORS):
+                donor = pair + turns[first : first + MAX_DONORS].take(own, axis=1)
+                donor -= count.take(own) * (donor >= end.take(own))
+                yield own, np.vstack([row[some], row.take(donor)])
+
+    def _rises(
+        self, surveyor: Surveyor, tile: Tile, answers: Floats, y: Array, tree: Ints, rows: Ints
+    ) -> tuple[Ints, Floats]:
+        stop_if_cancelled()
+        leaf, parties = surveyor.survey(tile, tree, rows)
+        row = np.concatenate([rows[0], rows[0].take(parties.pair, mode="wrap")])
+        answer = np.concatenate([leaf, parties.node])
+        loss = self.loss(answers, answer, y.take(row, mode="wrap"))
+        rise = loss[len(leaf) :] - loss.take(parties.pair, mode="wrap")
+        rise *= np.bitwise_count(parties.donors)
+        cell = row[len(leaf) :] * np.intp(self.sets.count) + parties.set
+        kept = (rise != 0).nonzero()[0]
+        return cell.take(kept, mode="wrap"), rise.take(kept, mode="wrap")
