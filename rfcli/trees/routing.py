@@ -9,11 +9,11 @@ from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.trees.ragged import starts_of
 from rfcli.trees.trees import LARGEST, Trees
 
-PAIRS_AT_ONCE = 1 << 17
+PAIRS_AT_ONCE = 1 << 18
 _FEWEST_ROWS_FOR_TRUNKS = 500
 _SHARE_WORTH_A_COLUMN = 0.28
 _STEPS_BEFORE_CHECKS = 3
-_STEPS_BETWEEN_CHECKS = 6
+_STEPS_BETWEEN_CHECKS = 4
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,6 @@ class Tile:
             is_moving = self.trees.jump.take(node, mode="wrap") != 0
             moving, steps = np.count_nonzero(is_moving), _STEPS_BETWEEN_CHECKS
             if moving > 0.7 * len(node) or 0 < moving <= len(node) < 1000:
-                steps = steps if moving > 1000 else 3
                 continue
             if pair is not None:
                 leaf[pair] = node

@@ -15,7 +15,9 @@ from rfcli.trees.ragged import spans
 from rfcli.trees.routing import PAIRS_AT_ONCE, Router, Sheet
 from rfcli.trees.trees import Trees
 
-_CELLS_AT_ONCE = 1 << 18
+_CELLS_AT_ONCE = 1 << 19
+_MOST_ROWS = 1 << 15
+_PAIRS_WORTH_THREADS = 100_000
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def sum_votes(
             voted[:, rows],
         )
 
-    for _ in ordered_map(sum_rows, _row_blocks(x, counts[-1], jobs), jobs):
+    voting = counts[-1] if voters is None else counts[-1] // 3
+    for _ in ordered_map(sum_rows, _row_blocks(x, voting, jobs), jobs):
         pass
     return sums, voted
 
@@ -103,8 +106,8 @@ def sum_votes(
 def _row_blocks(x: Floats, trees: int, jobs: int) -> list[slice]:
     """Equal blocks that start on a whole byte of `voters`, as many as the jobs can share."""
     rows = len(x)
-    blocks = max(1, -(-rows // max(256, min(_CELLS_AT_ONCE // x.shape[1], 1 << 14))))
-    if rows * trees > PAIRS_AT_ONCE // 2:
+    blocks = max(1, -(-rows // max(256, min(_CELLS_AT_ONCE // x.shape[1], _MOST_ROWS))))
+    if rows * trees > _PAIRS_WORTH_THREADS:
         blocks = -(-blocks // jobs) * jobs
     step = max(8, -(-rows // (8 * blocks)) * 8)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
