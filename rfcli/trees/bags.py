@@ -72,6 +72,7 @@ class Bags:
         if self.replace:
             ticket = uniforms(self.seed, "bags", trees, draws)
             unit = np.multiply(ticket, units, out=ticket).astype(np.intp)
+            del ticket
             unit += np.arange(len(trees))[:, None] * units
             return np.bincount(unit.ravel(), minlength=len(trees) * units).reshape(-1, units)
         if draws >= units:

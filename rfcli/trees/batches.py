@@ -42,7 +42,7 @@ class Planting:
             parts.append(part)
             if progress:
                 progress(sum(map(len, parts)), len(self.trees))
-        return with_thresholds(join(parts), columns, jobs)
+        return with_thresholds(join(parts), columns)
 
     def _grow_batch(self, batch: slice) -> Trees:
         trees = self.trees[batch]

@@ -1,16 +1,17 @@
 """The features as the grower reads them: one row of the table per column, as ranks or values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
-from rfcli.parallel import ordered_map
+from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import LARGEST
+from rfcli.workers import shared_map
 
 _CELLS_AT_ONCE = 1 << 16
+_SECONDS_PER_CELL = 3e-8
 MOST_VALUES = 1 << 19
 
 
@@ -68,29 +69,29 @@ def _raw(x: Floats, levels: Ints) -> Columns:
 
 
 def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:
-    rows, features = x.shape
-    step = min(
-        max(1, _CELLS_AT_ONCE // rows), -(-features // jobs) if x.size > 20_000 else features
-    )
+    (rows, features), most = x.shape, int(levels.max())
+    step = max(1, _CELLS_AT_ONCE // rows)
     parts = [slice(first, first + step) for first in range(0, features, step)]
-    table = np.empty((features, rows), np.min_scalar_type(max(rows, int(levels.max()) + 1)))
+    table = np.empty((features, rows), np.min_scalar_type(max(rows, most + 1)))
     distinct, has_blank = np.empty(features, np.intp), np.empty(features, bool)
-    of_levels = np.append(np.arange(levels.max()), np.inf)
-    values, count = [of_levels], 0
-    ranked = ordered_map(lambda part: dense_ranks(x[:, part], table[part]), parts, jobs)
-    for part, (found, counts) in zip(parts, ranked, strict=True):
-        distinct[part], has_blank[part] = counts, found.take(counts.cumsum() - 1) == np.inf
-        count += len(found)
-        values = [*values, found] if count <= MOST_VALUES else [of_levels]
-    first_value = starts_of(distinct) + len(of_levels) - 1
+    values, count = [np.append(np.arange(most), np.inf)], 0
+    ranked = shared_map(
+        dense_ranks, [x[:, part] for part in parts], jobs, x.size * _SECONDS_PER_CELL
+    )
+    for part, ranking in zip(parts, ranked, strict=True):
+        table[part], distinct[part], has_blank[part], found = ranking
+        count += int(distinct[part].sum())
+        values = [*values, found] if count <= MOST_VALUES else values[:1]
+    first_value = starts_of(distinct) + most
     for feature in np.flatnonzero(levels):
-        table[feature] = np.fmin(x[:, feature], levels.max()) + 1
-        distinct[feature], first_value[feature] = len(of_levels), -1
-    narrow = np.min_scalar_type(max(int(distinct.max()), len(of_levels)))
+        table[feature] = np.fmin(x[:, feature], most) + 1
+        distinct[feature], first_value[feature] = most + 1, -1
+    narrow = np.min_scalar_type(int(distinct.max()))
     blank = (distinct * has_blank).astype(narrow) if has_blank.any() else None
-    kept = (True, None) if count <= MOST_VALUES else (False, x)
-    table = table.astype(narrow, copy=False)
-    return Columns(table, blank, first_value, np.concatenate(values), levels, *kept)
+    columns = Columns(
+        table.astype(narrow, copy=False), blank, first_value, np.concatenate(values), levels
+    )
+    return columns if count <= MOST_VALUES else replace(columns, has_values=False, x=x)
 
 
 def sort_rows(values: Floats) -> tuple[Ints, Floats]:
@@ -121,17 +122,17 @@ def sort_rows(values: Floats) -> tuple[Ints, Floats]:
     return order, ascending
 
 
-def dense_ranks(x: Floats, out: Ints) -> tuple[Floats, Ints]:
-    """Rank each column into a row of `out`, and give the values and how many each column has.
+def dense_ranks(x: Floats) -> tuple[Ints, Ints, Bools, Floats]:
+    """Each column's ranks, their count, whether it has blanks; and all values, unless too many.
 
-    The column [5, 2, 5, 9] has ranks [2, 1, 2, 3], values [2, 5, 9] and count 3.
+    The column [5, 2, 5, 9] has the ranks [2, 1, 2, 3] and the values [2, 5, 9].
     """
     order, ascending = sort_rows(finite(x.T))
-    is_new = np.ones(out.shape, bool)
+    is_new = np.ones(order.shape, bool)
     np.not_equal(ascending[:, 1:], ascending[:, :-1], out=is_new[:, 1:])
     rank = is_new.astype(np.int32)
     rank.cumsum(axis=1, out=rank)
-    out.reshape(-1)[order.ravel()] = rank.ravel().astype(out.dtype, copy=False)
-    counts = rank[:, -1].copy()
-    del order, rank
-    return ascending.ravel().compress(is_new.ravel()), counts
+    ranks, counts = np.empty(order.shape, np.min_scalar_type(len(x))), rank[:, -1].copy()
+    ranks.reshape(-1)[order.ravel()] = rank.ravel().astype(ranks.dtype)
+    values = ascending.compress(is_new.ravel()) if counts.sum() <= MOST_VALUES else np.empty(0)
+    return ranks, counts, ascending[:, -1] == np.inf, values

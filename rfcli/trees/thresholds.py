@@ -1,15 +1,13 @@
 """From the two ranks on either side of a cut to a threshold between their values."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.parallel import ordered_map
 from rfcli.trees.columns import Columns, finite
 from rfcli.trees.trees import LARGEST, Trees
-
-_CELLS_AT_ONCE = 1 << 18
 
 
 def thresholds(columns: Columns, column: Ints, at: Array, above: Array) -> Floats:
@@ -22,34 +20,31 @@ def thresholds(columns: Columns, column: Ints, at: Array, above: Array) -> Float
     return _between(*(columns.values.take(first + rank, mode="wrap") for rank in (at, above)))
 
 
-def with_thresholds(trees: Trees, columns: Columns, jobs: int) -> Trees:
+def with_thresholds(trees: Trees, columns: Columns) -> Trees:
     """Read the values that `columns` does not keep from rows that have their ranks."""
-    x = columns.x
-    if x is None:
+    if columns.x is None:
         return trees
     node = np.flatnonzero(trees.jump != 0)
     node = node.take(trees.feature.take(node).argsort(kind="stable"))
-    used, splits = np.unique_counts(trees.feature.take(node))
-    first, step = np.append(0, splits.cumsum()), max(1, _CELLS_AT_ONCE // columns.rows)
-    threshold, rows = trees.threshold.copy(), np.arange(columns.rows, dtype=np.int32)
-
-    def fill(start: int) -> None:
-        some, own = used[start : start + step], node[first[start] : first[start:][: step + 1][-1]]
-        row_of = np.zeros((len(some), max(columns.rows, len(columns.values)) + 1), np.int32)
-        for of_rank, ranks in zip(row_of, columns.table[some], strict=True):
-            of_rank[ranks.astype(np.intp)] = rows
-        feature, rank = (
-            trees.feature.take(own),
-            threshold.take(own).view(np.uint32).reshape(-1, 2).T,
-        )
-        value = finite(x[row_of[some.searchsorted(feature), rank], feature])
-        is_level = columns.levels.take(feature) != 0
-        value[:, is_level] = columns.values.take(rank[:, is_level] - 1)
-        threshold[own] = _between(*value)
-
-    for _ in ordered_map(fill, range(0, len(used), step), jobs):
-        pass
+    feature = trees.feature.take(node)
+    rank = trees.threshold.take(node).view(np.uint32).reshape(-1, 2).T
+    value = finite(columns.x[_rows_of(columns, feature, rank), feature])
+    is_level = columns.levels.take(feature) != 0
+    value[:, is_level] = columns.values.take(rank[:, is_level] - 1)
+    threshold = trees.threshold.copy()
+    threshold[node] = _between(*value)
     return replace(trees, threshold=threshold)
+
+
+def _rows_of(columns: Columns, feature: Ints, rank: Ints) -> Ints:
+    """A row that has each `rank` (2, splits) of the ascending `feature`; any row, if none has."""
+    found, rows = np.empty(rank.shape, np.int32), np.arange(columns.rows, dtype=np.int32)
+    row_of = np.zeros(max(columns.rows, len(columns.values)) + 1, np.int32)
+    used, first = np.unique(feature, return_index=True)
+    for column, (start, stop) in zip(used, pairwise([*first, len(feature)]), strict=True):
+        row_of[columns.table[column].astype(np.intp)] = rows
+        found[:, start:stop] = row_of.take(rank[:, start:stop])
+    return found
 
 
 def _between(low: Floats, high: Floats) -> Floats:

@@ -44,7 +44,7 @@ def check_tree(model, sample, tree, criterion, min_leaf):
     seed=st.integers(0, 10**6),
     rows=st.integers(2, 30),
     task=st.sampled_from(
-        [("gini", 2), ("gini", 5), ("entropy", 2), ("entropy", 4), ("squared_error", 0)]
+        [("gini", 2), ("gini", 8), ("entropy", 2), ("entropy", 4), ("squared_error", 0)]
     ),
     distinct=st.sampled_from([2, 4, 1000]),
     blanks=st.sampled_from([0, 0.3]),
