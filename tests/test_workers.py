@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 
+import numpy as np
 import pytest
 
 from rfcli import workers
@@ -38,6 +40,16 @@ def test_a_helper_grows_the_same_trees():
     wake_a_helper()
     sample = mixed_sample(2000, 3)
     assert_same_trees(fit(sample, trees=20).grown, fit(sample, jobs=2, trees=20).grown)
+
+
+def pid_beside(table, item):
+    return slow_pid(item)[1]
+
+
+def test_a_large_task_gets_one_helper_only(monkeypatch):
+    monkeypatch.setattr(workers, "_MOST_BYTES_TO_COPY", 1000)
+    task = partial(pid_beside, np.zeros(1000))
+    assert len(set(workers.shared_map(task, range(60), jobs=4, seconds=10))) <= 2
 
 
 def test_work_of_a_dead_helper_is_redone():

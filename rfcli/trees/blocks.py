@@ -11,7 +11,7 @@ from rfcli.trees.draws import Draws
 from rfcli.trees.layouts import END_TO_END, Layout, layout_for
 
 _CELLS_AT_ONCE = 1 << 16
-CELLS_IN_A_LOT = 1 << 17
+CELLS_IN_A_LOT = 3 << 16
 _DRAWS_WORTH_A_CALL = 2500
 """From here on, a call for each column is cheaper than adding its offset to every row."""
 

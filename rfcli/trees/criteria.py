@@ -11,6 +11,9 @@ from rfcli.trees.blocks import Block
 from rfcli.trees.orderings import Classes, Ordering
 from rfcli.trees.target import Target
 
+_LIGHT = 1 << 15
+"""Two sums of less weight than this fit in 32 bits."""
+
 Lanes = Any
 """What a criterion works out once for a block, whatever the candidates."""
 
@@ -33,7 +36,7 @@ def choose_criterion(target: Target, most_weight: int, small_weights: bool) -> C
     real = np.float32 if small_weights else np.float64
     if target.classes and not target.is_signed:
         return ClassImpurity(target, most_weight, real)
-    return Variance(target, real)
+    return Variance(target, most_weight, real)
 
 
 def _as_integers(score: Array) -> Ints:
@@ -55,12 +58,13 @@ class Variance:
     """Squared error. For two classes it ranks cuts exactly as Gini impurity does."""
 
     target: Target
+    most_weight: int
     real: type
 
     def lanes(self, block: Block, tree: Ints) -> Packed:
         if self.target.classes:
             weight = np.abs(block.weight)
-            is_light = np.maximum.reduce(block.layout.reduce(np.add, weight)) < 1 << 15
+            is_light = self.most_weight < _LIGHT or block.layout.reduce(np.add, weight).max() < _LIGHT
             lane = (
                 block.weight << 16 if is_light else np.left_shift(block.weight, 32, dtype=np.int64)
             )
@@ -79,7 +83,7 @@ class Variance:
         return Packed(lane, bits)
 
     def counting_cost(self, lanes: Packed) -> float:
-        return 1.0
+        return 1.3
 
     def score(self, ordering: Ordering, lanes: Packed) -> tuple[Ints, Array]:
         left, right, excess, _ = self._sides(ordering, lanes, self.real)

@@ -28,7 +28,7 @@ _ROWS_IN_SINGLE_PRECISION = 1 << 21
 _CELLS_WORTH_A_BLOCK = 40_000
 _UFUNC_BUFFER = 1024
 """NumPy copies broadcast lists that are shorter than its buffer, so a small one is quicker."""
-_BLOCK_CELLS = 750_000
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ class Counted:
         if self.has_runs and self.source is END_TO_END and len(lane) > 4 * self.span:
             # Adding to one cell twice running is slow, so odd draws get a table of their own.
             cell, size = self._cells(1, tables=2), self.span * len(self.node)
-            cell += ((np.arange(len(lane)) & 1) * size).astype(cell.dtype)[:, None]
+            cell.ravel("F")[1::2] += size
             both = self._count(cell, lane, 2 * size)
             return self._running(both[:size] + both[size:])
         return self._running(self._count(self._cells(1), lane, self.span * len(self.node)))

@@ -38,6 +38,7 @@ class Binned(Counted):
         node = candidates.node.take(which)
         super().__init__(of_draw, np.zeros(len(node), np.uint8), bins, node, END_TO_END)
         self.layout = END_TO_END
+        self.lowest, self.bits = lowest, bits
         self._counted: dict[int, tuple[Ints, Ints]] = {}
 
     def left_sums(self, lane: Ints) -> Ints:
@@ -52,6 +53,9 @@ class Binned(Counted):
                 sums[:, lot] = some.left_sums(lane)
             self._counted[id(lane)] = lane, sums
         return self._counted[id(lane)][1]
+
+    def rank_at(self, cut: Ints, index: Ints) -> Ints:
+        return self.lowest + ((cut + 1) << self.bits) - 1
 
     def opened(self, is_open: Bools) -> Iterator[tuple[Ints, "Opened"]]:
         """The candidates that have open bins, given (bins, candidates), with those bins' draws."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rfcli.explain import detours, out_of_bag, permutation
+from rfcli.explain import detours, out_of_bag, permutation, trials
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
@@ -104,6 +104,17 @@ def test_the_mean_rise_is_the_change_in_the_metric(classes, metric):
         repeats=400, seed=0, jobs=1, metric=metric,
     )  # fmt: skip
     assert effects.importance(test).value[0] == pytest.approx(drops.mean(), abs=drops.std() / 5)
+
+
+def test_shuffling_within_stretches_of_rows_gives_the_same_rises(monkeypatch):
+    sample = mixed_sample(800, 0)
+    arguments = fit(sample, trees=6), sample, chosen_rows(sample, "all", 0), Sets.singles(6)
+    whole = per_tree_effects(*arguments, repeats=64, seed=0, jobs=1)
+    monkeypatch.setattr(trials, "FEWEST_ROWS", 200)
+    monkeypatch.setattr(detours, "PAIRS_AT_ONCE", 70)
+    parts = per_tree_effects(*arguments, repeats=64, seed=0, jobs=1)
+    assert np.corrcoef(whole.rise.ravel(), parts.rise.ravel())[0, 1] > 0.95
+    np.testing.assert_allclose(parts.rise.mean(axis=1), whole.rise.mean(axis=1), atol=0.1)
 
 
 def test_jobs_change_no_bit(monkeypatch):
