@@ -64,7 +64,9 @@ class Variance:
     def lanes(self, block: Block, tree: Ints) -> Packed:
         if self.target.classes:
             weight = np.abs(block.weight)
-            is_light = self.most_weight < _LIGHT or block.layout.reduce(np.add, weight).max() < _LIGHT
+            is_light = (
+                self.most_weight < _LIGHT or block.layout.reduce(np.add, weight).max() < _LIGHT
+            )
             lane = (
                 block.weight << 16 if is_light else np.left_shift(block.weight, 32, dtype=np.int64)
             )

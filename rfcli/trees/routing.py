@@ -169,6 +169,8 @@ class Tile:
             column = column + shift * (column >= self.trees.features)
         if row is None:
             value = self.cells.reshape(-1, self.rows).take(column[:, 0], axis=0)
+        elif self.rows == 1 and column.shape == row.shape:
+            value = self.cells.take(column)
         else:
             cell = row * self.stride + column if self.by_row else column * self.stride + row
             value = self.cells.take(cell, mode="wrap")
