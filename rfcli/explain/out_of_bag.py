@@ -18,7 +18,6 @@ from rfcli.workers import shared_map
 
 _NODE_VALUES_AT_ONCE = 1 << 22
 _CELLS_IN_CACHE = 1 << 16
-_PAIRS_WORTH_A_RUN = 8000
 _RUNS_TO_SHARE = 4
 _SECONDS_PER_ROW = 3e-7
 
@@ -79,7 +78,7 @@ def _runs(trees: Trees, sets: Sets, rows: int, unseen_share: float) -> list[slic
         sets.pairs_at_once / max(stretch * unseen_share, 1),
         _NODE_VALUES_AT_ONCE / (nodes * trees.outputs),
     )
-    pairs = len(trees) * rows * unseen_share
-    count = max(len(trees) / most, min(math.sqrt(pairs / _PAIRS_WORTH_A_RUN), _RUNS_TO_SHARE), 1)
+    blocks = len(trees) * rows * unseen_share / sets.pairs_at_once
+    count = max(len(trees) / most, min(blocks, _RUNS_TO_SHARE), 1)
     # Jobs share a power of two evenly.
     return equal_slices(len(trees), min(len(trees), 1 << round(math.log2(count))))

@@ -163,7 +163,7 @@ class Counted:
         if self.span == 2:
             return self._two_sums(lane)
         if self.has_runs and self.source is END_TO_END and len(lane) > 4 * self.span:
-            # Adding to one cell twice running is slow, so odd draws get a table of their own.
+            # Adding to one cell twice running is slow, so neighbours go to two tables.
             cell, size = self._cells(1, tables=2), self.span * len(self.node)
             cell.ravel("F")[1::2] += size
             both = self._count(cell, lane, 2 * size)

@@ -12,8 +12,9 @@ from rfcli.trees.trees import LARGEST, Trees
 PAIRS_AT_ONCE = 1 << 18
 _FEWEST_ROWS_FOR_TRUNKS = 500
 _SHARE_WORTH_A_COLUMN = 0.28
-_STEPS_BEFORE_CHECKS = 3
 _STEPS_BETWEEN_CHECKS = 4
+_FIRST_STEPS = (3, 1)
+"""The first checks come early, for shallow trees."""
 
 
 @dataclass(frozen=True)
@@ -182,13 +183,13 @@ class Tile:
     def descend(self, node: Ints, row: Ints, tree: Ints) -> Ints:
         """The leaf that each pair reaches from `node`."""
         leaf = node = node.astype(np.intp)
-        shift, steps = self.shift(tree), _STEPS_BEFORE_CHECKS
+        shift, steps = self.shift(tree), iter(_FIRST_STEPS)
         pair: Array | None = None
         while True:
-            for _ in range(steps):
+            for _ in range(next(steps, _STEPS_BETWEEN_CHECKS)):
                 node += self.step(node, row, shift)
             is_moving = self.trees.jump.take(node, mode="wrap") != 0
-            moving, steps = np.count_nonzero(is_moving), _STEPS_BETWEEN_CHECKS
+            moving = np.count_nonzero(is_moving)
             if moving > 0.7 * len(node) or 0 < moving <= len(node) < 1000:
                 continue
             if pair is not None:

@@ -54,7 +54,10 @@ class Search:
     def _cheapest(
         self, candidates: Candidates, block: Block, lanes: Lanes, score: Ints
     ) -> Searches:
-        """Count the candidates that span few ranks, sort the others, and skip the constant ones."""
+        """Count the candidates that span few ranks, sort the others, and skip the constant ones.
+
+        The caller fills in `score` as it goes, which tells screening what there is to beat.
+        """
         draws, cost = len(block.row), self.criterion.counting_cost(lanes)
         gap = candidates.high - candidates.low
         if isinstance(cost, float):
@@ -63,6 +66,7 @@ class Search:
             to_sort, dearest = gap >= (draws / cost).take(candidates.node), cost.max()
         sorts = np.count_nonzero(to_sort)
         saving = (len(gap) - sorts) * draws
+        # Where counting would save little, all are sorted as they lie.
         if (sorts and saving < _CELLS_WORTH_A_SEARCH) or draws < _FEWEST_DRAWS_TO_COUNT:
             wide = None
         else:

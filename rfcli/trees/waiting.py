@@ -1,7 +1,7 @@
 """Making small nodes wait until the large ones are done.
 
 Every level has nodes of all sizes, and each size needs blocks of its own. Taking one band of
-sizes at a time fills a third as many blocks. The order of work changes no tree.
+sizes at a time fills far fewer blocks. The order of work changes no tree.
 """
 
 import numpy as np
