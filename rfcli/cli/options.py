@@ -42,7 +42,7 @@ class Shared:
     language: Annotated[str | None, text_option("en|zh", "Of the figures and the report.")] = None
     jobs: Annotated[
         int | None,
-        Option(metavar="N", min=1, max=1024, help="Threads to use; by default, all the cores."),
+        Option(metavar="N", min=1, max=1024, help="How many cores to use; by default, all."),
     ] = None
     set: Annotated[
         list[str] | None, text_option("KEY=VALUE", "Set any config key; may be repeated.")
