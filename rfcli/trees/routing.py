@@ -9,7 +9,7 @@ from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.trees.ragged import starts_of
 from rfcli.trees.trees import LARGEST, Trees
 
-PAIRS_AT_ONCE = 1 << 18
+PAIRS_AT_ONCE = 1 << 17
 _FEWEST_ROWS_FOR_TRUNKS = 500
 _SHARE_WORTH_A_COLUMN = 0.28
 _STEPS_BETWEEN_CHECKS = 4

@@ -15,8 +15,8 @@ from rfcli.trees.ragged import spans
 from rfcli.trees.routing import PAIRS_AT_ONCE, Router, Sheet
 from rfcli.trees.trees import Trees
 
-_CELLS_AT_ONCE = 1 << 19
-_MOST_ROWS = 1 << 15
+_CELLS_AT_ONCE = 1 << 18
+_MOST_ROWS = 1 << 14
 _PAIRS_WORTH_THREADS = 100_000
 
 
