@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rfcli.arrays import Ints
+from rfcli.arrays import Array, Ints
 from rfcli.trees.target import Target
 
 _CELLS_AT_ONCE = 1 << 16
@@ -23,7 +23,7 @@ class Draws:
         kind = np.int32 if row_bits + int(weight.max()).bit_length() < 32 else np.int64
         size = np.array([np.count_nonzero(of_tree) for of_tree in weight])
         draws = np.zeros(1 + size.sum() + size.max(), kind)
-        unit = np.full(weight.shape[1], 1 << row_bits, kind)
+        unit: Array = np.full(weight.shape[1], 1 << row_bits, kind)
         if target.is_signed:
             unit[: len(unit) - np.count_nonzero(target.y)] *= -1
         filled, step = 1, max(1, _CELLS_AT_ONCE // weight.shape[1])
@@ -36,7 +36,7 @@ class Draws:
                 rows = target.ascending[some]
                 ascending = np.take_along_axis(weight[some], rows, axis=1)
             drawn = (ascending != 0).ravel().nonzero()[0]
-            packed = ascending.astype(kind) * unit + rows.astype(kind)
+            packed = unit * ascending.astype(unit.dtype) + rows.astype(unit.dtype)
             packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])
             filled += len(drawn)
         return cls(draws, row_bits), size

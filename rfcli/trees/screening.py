@@ -59,7 +59,7 @@ class Binned(Counted):
 
     def opened(self, is_open: Bools) -> Iterator[tuple[Ints, "Opened"]]:
         """The candidates that have open bins, given (bins, candidates), with those bins' draws."""
-        draws, having = len(self.ranks), is_open.any(axis=0).nonzero()[0]
+        draws, having = len(self.ranks), np.flatnonzero(is_open.any(axis=0))
         if not len(having):
             return
         parts = (
