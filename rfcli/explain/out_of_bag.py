@@ -62,6 +62,7 @@ def per_tree_effects(
     total = np.zeros(len(rows) * sets.count)
     for done, rises in zip(runs, shared_map(trial.measure, runs, jobs, seconds), strict=True):
         for cell, rise in rises:
+            # The view spares `add.at` its slow path on unpickled arrays.
             np.add.at(total, cell, rise.view(np.float64))
         if progress:
             progress(done.first + len(done.trees), forest.tree_count)
