@@ -1,8 +1,7 @@
 """Random forests in pure NumPy, and the experiment runner built on them."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+# Not imported from typing: until `rf` has its handler, every millisecond leaves Ctrl-C unguarded.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rfcli.errors import InputError
     from rfcli.models.estimators import (
@@ -25,10 +24,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Import an export on first use, so that `rf --help` need not load NumPy."""
     if name not in __all__:
         raise AttributeError(f"module 'rfcli' has no attribute {name!r}")
+    from importlib import import_module
+
     home = {"InputError": "errors", "load": "models.storage"}.get(name, "models.estimators")
     return getattr(import_module(f"rfcli.{home}"), name)
 

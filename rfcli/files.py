@@ -1,8 +1,10 @@
 """Writing a file so that a reader sees all of it or none."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -12,6 +14,28 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.urandom(4).hex()}.{path.name}")
     try:
         yield scratch
-        scratch.replace(path)
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, scratch)
+        with naming(path):
+            scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            scratch.chmod(0o600)  # Windows deletes no read-only file.
+            scratch.unlink()
+
+
+def check_free(path: Path) -> None:
+    """Windows will not rename a file that a spreadsheet holds open, even to its own name."""
+    if path.exists():
+        with naming(path):
+            path.replace(path)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Blame a refusal on the file that the user knows, not on a scratch copy of it."""
+    try:
+        yield
+    except PermissionError:
+        cause = "It is open in another program, or is read-only. Close it, and try again"
+        raise OSError(errno.EBUSY, cause, str(path)) from None

@@ -1,6 +1,6 @@
 """Running array work on several threads, in order and ready to stop."""
 
-import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,10 +16,13 @@ Progress = Callable[[int, int], None]
 _worker = threading.local()
 
 
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def usable_cores(wanted: int | None = None) -> int:
+    """As many as wanted, within the affinity mask and a container's CPU quota."""
+    if wanted == 1:
+        return 1
+    from loky import cpu_count
+
+    return min(cpu_count(), wanted or sys.maxsize)
 
 
 def stop_if_cancelled() -> None:

@@ -1,7 +1,6 @@
 """Independent random streams from one seed."""
 
 import zlib
-from typing import cast
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from rfcli.arrays import Array, Floats
 
 def stream(seed: int, purpose: str, *index: int) -> np.random.Generator:
     """A generator that depends on its arguments alone, so the order of work changes nothing."""
-    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), *index])
+    return np.random.default_rng(_entropy(seed, purpose, *index))
 
 
 def derive_seed(seed: int, purpose: str, *index: int) -> int:
@@ -19,10 +18,19 @@ def derive_seed(seed: int, purpose: str, *index: int) -> int:
 
 
 def uniforms(seed: int, purpose: str, trees: range, count: int) -> Floats:
-    """(trees, count) A tree's numbers are a fixed stretch of one stream, whatever its batch."""
-    generator = stream(seed, purpose)
-    cast(np.random.PCG64, generator.bit_generator).advance(trees.start * count)
-    return generator.random((len(trees), count))
+    """(trees, count) A tree's numbers are a fixed stretch of one stream, whatever its batch.
+
+    Stored models draw their bags again from these. NumPy promises never to change a bit generator's
+    raw stream, and makes no such promise for a `Generator`'s methods.
+    """
+    bits = np.random.PCG64(_entropy(seed, purpose)).advance(trees.start * count)
+    raw = bits.random_raw((len(trees), count))
+    raw >>= np.uint64(11)
+    return raw.view(np.int64) * 2.0**-53
+
+
+def _entropy(seed: int, purpose: str, *index: int) -> list[int]:
+    return [seed, zlib.crc32(purpose.encode()), *index]
 
 
 def scramble(keys: Array) -> Array:

@@ -16,6 +16,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -29,14 +30,21 @@ _MOST_BYTES_TO_COPY = 2 << 30
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from rfcli.workers import serve; serve()"
 
 
+def _import_path() -> list[str]:
+    """Ours, less the entries that follow the working directory, which may hold anyone's code."""
+    fixed = [str(entry) for entry in sys.path if Path(entry).is_absolute()]
+    home = str(Path(__file__).parents[1])
+    return fixed if home in fixed else [home, *fixed]
+
+
 class _Helper:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)],
+            [sys.executable, "-P", "-c", _PROGRAM, *_import_path()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": ""},
             pipesize=1 << 18,
         )
         self.has_item = False

@@ -74,7 +74,7 @@ def train(
       rf train my.csv --target y --refit
     """
     with handled():
-        launch.command("train", source, shared, refit=refit)
+        launch.train(source, shared, refit)
 
 
 @app.command()
@@ -132,6 +132,9 @@ def predict(
         Path | None,
         text_option("FILE", "Also write just the identifier and target, .csv or .xlsx."),
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Let --to replace a file that rf did not write.")
+    ] = False,
     explain: Annotated[bool, Option("--explain", help="Add each row's SHAP values.")] = False,
 ) -> None:
     """Apply a saved model to a new table.
@@ -143,7 +146,7 @@ def predict(
       rf predict latest new.csv --to answers.csv
     """
     with handled():
-        launch.predict(run, shared, file=file, to=to, explain=explain)
+        launch.predict(run, shared, file=file, to=to, force=force, explain=explain)
 
 
 @app.command()

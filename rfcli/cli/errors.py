@@ -41,5 +41,6 @@ def _explain(error: BaseException) -> tuple[int, str]:
         place = f"{error.filename}: " if error.filename else ""
         if error.errno in _WRONG_PATH:
             return BAD_INPUT, f"Error: {place}{error.strerror}. Check the path and its permissions."
-        return FAILED, f"Error: {place}{error.strerror}."
+        status = BAD_INPUT if error.errno == errno.EBUSY else FAILED
+        return status, f"Error: {place}{error.strerror}."
     return FAILED, "".join(traceback.format_exception(error)) + "This is a fault in rf itself."

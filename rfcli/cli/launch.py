@@ -5,6 +5,7 @@ The imports are inside the functions so that `rf --help` does not pay for them.
 
 from __future__ import annotations
 
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,16 @@ def command(
     from rfcli.commands.wrapper import execute
 
     _show(execute(name, job, shared.out, **options))
+
+
+def train(source: str | None, shared: Shared, refit: bool) -> None:
+    try:
+        command("train", source, shared, refit=refit)
+    except BaseException:
+        from rfcli.runs.finding import note_failure
+
+        note_failure()
+        raise
 
 
 def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None) -> None:
@@ -96,20 +107,22 @@ def _overrides(shared: Shared, flags: Flags | None = None, sweeping: bool = Fals
 def _job_of(source: Source, shared: Shared) -> Job:
     from rfcli.commands.job import Job, Voice
 
+    if owns_process:  # From here on there is a run to mark as interrupted.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     voice = Voice(warn=terminal.warn)
     if not shared.quiet:
         terminal.say(f"Source: {source.text}")
         voice = Voice(terminal.say, terminal.warn, terminal.progress)
     return Job(
-        source.config, source.run, source.overridden, source.file,
+        source.config, source.run, source.overridden,
         jobs=_cores(shared), figures=not shared.no_figures, findable=True, voice=voice,
     )  # fmt: skip
 
 
 def _cores(shared: Shared) -> int:
-    from rfcli.parallel import available_cores
+    from rfcli.parallel import usable_cores
 
-    return shared.jobs or available_cores()
+    return usable_cores(shared.jobs)
 
 
 def _start_drawing_early(shared: Shared) -> None:

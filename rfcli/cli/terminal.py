@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import codecs
+import errno
+import io
 import math
 import numbers
 import os
-import re
 import sys
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
+
+from rfcli.text import visible
 
 if TYPE_CHECKING:
     import rich.progress
@@ -22,13 +27,22 @@ PATIENCE = 1.0
 """Seconds of work before a progress bar appears."""
 _PIPE_WIDTH = 400
 _LONGEST_CELL = 200
-# Control codes, and the marks that break or reverse a line. A newline is dealt with by the caller.
-_UNSAFE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAINER = {"−": "-", "–": "-", "└": "-", "…": "...", "±": "+/-", "√": "sqrt "}
 
 
-def visible(text: str) -> str:
-    """Spell out what a terminal would obey: an escape character becomes \\x1b."""
-    return _UNSAFE.sub(lambda found: ascii(found.group())[1:-1], text)
+def allow_any_text() -> None:
+    """A pipe on Windows has a legacy encoding, such as GBK, which lacks even the minus sign."""
+    codecs.register_error("plainer", _plainer)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="plainer")
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    plain = _PLAINER.get(character) or unicodedata.normalize("NFKC", character)
+    return plain if plain.isascii() else ascii(character)[1:-1], error.start + 1
 
 
 def say(text: str) -> None:
@@ -47,7 +61,9 @@ def _write(stream: TextIO, text: str) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the latter.
+            raise
         # The reader has seen enough, as in `rf train | head -1`. The run should still finish.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
@@ -65,13 +81,14 @@ def show_table(table: Table) -> None:
         grid.add_column(Text(cell_text(name)), justify=justify, overflow="fold")
     for row in frame.itertuples(index=False, name=None):
         grid.add_row(*(Text(cell_text(value)) for value in row))
-    console = Console(file=sys.stdout, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    parts = ["", Text(cell_text(table.title), style="bold"), grid]
+    parts += [Text(visible(table.caption), style="dim")] if table.caption else []
+    if sys.stdout.isatty():  # Only rich knows how to style an old Windows console.
+        Console(file=sys.stdout).print(*parts, sep="\n")
+        return
+    console = Console(file=sys.stdout, width=_PIPE_WIDTH, color_system=None, legacy_windows=False)
     with console.capture() as drawn:
-        console.print()
-        console.print(Text(cell_text(table.title), style="bold"))
-        console.print(grid)
-        if table.caption:
-            console.print(Text(visible(table.caption), style="dim"))
+        console.print(*parts, sep="\n")
     _write(sys.stdout, "".join(line.rstrip() + "\n" for line in drawn.get().splitlines()))
 
 

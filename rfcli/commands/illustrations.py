@@ -16,6 +16,7 @@ from rfcli.metrics.names import headline
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
 from rfcli.runs.folder import RunFolder
+from rfcli.text import visible
 
 PLANE_ROWS = 2000
 """The most rows that a picture's model is fitted on, and the most it is scored on."""
@@ -40,7 +41,7 @@ def _write_trees(job: Job, folder: RunFolder, trainings: dict[str, Training]) ->
     nodes = [{"model": label} | node for label, each in readings.items() for node in each.nodes()]
     folder.write_table("tree", pd.DataFrame(nodes).astype({"parent": "Int64"}))
     sections = [f"# {label}\n\n{reading.rules()}" for label, reading in readings.items()]
-    folder.write_text("rules.txt", "\n".join(sections))
+    folder.write_text("rules.txt", visible("\n".join(sections)))
 
 
 def _plane(job: Job, main: Training) -> list[int] | None:

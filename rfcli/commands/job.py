@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rfcli.config import Config
@@ -38,8 +37,7 @@ class Job:
     source_run: RunFolder | None = None
     overridden: bool = False
     """Whether the command line changed the source run's data, split, seed or model."""
-    source_file: Path | None = None
-    """The config file that was named, if any."""
+
     jobs: int = 1
     figures: bool = True
     needs_target: bool = True

@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Array, Bools, Floats
+from rfcli.commands.destination import answer_writer
 from rfcli.commands.job import Job
 from rfcli.commands.predict_scores import Scoreboard
 from rfcli.commands.result import Result, Table
+from rfcli.config.saving import input_paths
 from rfcli.data.cells import Block, as_text
-from rfcli.data.names import counted, listing
+from rfcli.data.names import counted, listing, quoted
 from rfcli.data.replay import Replay
 from rfcli.data.reservoir import Reservoir
 from rfcli.data.settings import DataSettings
@@ -25,16 +27,12 @@ from rfcli.evaluation.tables import prediction_table
 from rfcli.explain.shap_tables import shap_scale, shap_table
 from rfcli.models.predictor import Predictor
 from rfcli.models.storage import load
-from rfcli.runs.folder import RECORD, RunFolder
+from rfcli.runs.folder import RunFolder
 
 _BLOCK_VALUES = 2_000_000
 _PLOTTED_ROWS, _PLOTTED_CELLS = 20_000, 1_000_000
 _SHOWN_ROWS, _SHOWN_COLUMNS = 5, 7
 _NAMED_OUTSIDE = 5
-_OWN_TABLES = (
-    *("predictions", "predictions_sample", "shap", "shap_sample"),
-    *("metrics", "class_metrics", "confusion_matrix", "curves"),
-)
 
 
 @dataclass
@@ -136,6 +134,7 @@ def run(
     *,
     file: Path,
     to: Path | None = None,
+    force: bool = False,
     explain: bool = False,
     reading: dict[str, Any] | None = None,
 ) -> Result:
@@ -146,15 +145,13 @@ def run(
     if explain:
         folder.facts["shap_scale"] = shap_scale(predictor)
     replay = Replay.of(predictor.schema, file, DataSettings(**(reading or {})), "--sheet")
-    if to is not None:
-        _check_destination(to, file, job.config.data, folder)
-    job.note(f"The model ({predictor.settings.label}) was trained on {predictor.rows:,} rows.")
+    tables = [file, *(path for _, path in input_paths(job.config))]
     with ExitStack() as files:
+        answers = files.enter_context(answer_writer(to, force, tables, folder)) if to else None
         names = ["predictions", "shap"] if explain else ["predictions"]
         outputs = {
-            n: _Output(files.enter_context(table_writer(folder.path / f"{n}.csv"))) for n in names
+            n: _Output(files.enter_context(table_writer(folder.file(f"{n}.csv")))) for n in names
         }
-        answers = files.enter_context(table_writer(_staged(to, folder))) if to else None
         work = _Pass(predictor, replay, Scoreboard(predictor), job.jobs, outputs, answers)
         _predict_all(job, work)
     folder.facts["file"] = file.name
@@ -177,25 +174,6 @@ def _was_trained_on(file: Path, job: Job, reading: dict[str, Any]) -> bool:
         path and path.exists() and file.samefile(path) and reading.get("sheet") == sheet
         for path, sheet in tables
     )
-
-
-def _check_destination(to: Path, file: Path, trained_on: DataSettings, folder: RunFolder) -> None:
-    if to.is_dir() or not to.parent.is_dir():
-        raise InputError(f"--to {to}: give the name of a file in a folder that exists.")
-    for table in (file, trained_on.path, trained_on.test_path):
-        if table and table.exists() and to.exists() and to.samefile(table):
-            raise InputError(f"--to {to} would replace a table of your data. Choose another name.")
-    if to.parent.samefile(folder.home):
-        is_taken = to.name.lower().removesuffix(".csv") in _OWN_TABLES
-    else:
-        is_taken = (to.parent / RECORD).is_file() and RunFolder.open(to.parent).owns(to.name)
-    if is_taken:
-        raise InputError(f"--to {to} would replace one of a run's own files. Choose another name.")
-
-
-def _staged(to: Path, folder: RunFolder) -> Path:
-    """A file in this run's own folder is one of its results, and is replaced along with them."""
-    return folder.path / to.name if to.parent.samefile(folder.home) else to
 
 
 def _predict_all(job: Job, work: _Pass) -> None:
@@ -226,7 +204,9 @@ def _finish(job: Job, folder: RunFolder, work: _Pass, to: Path | None) -> Result
     )
     assert predictions.first is not None
     first = predictions.first.iloc[:, :-1].iloc[:, :_SHOWN_COLUMNS].dropna(axis=1, how="all")
-    result = Result([Table("First predictions", first)], [f"Predicted {counted(rows, 'row')}."])
+    result = Result(
+        [Table("First predictions", first)], [_what_was_done(job, work.predictor, rows)]
+    )
     result.tables += scoreboard.write(folder, job.config.metrics)
     if "shap" in work.outputs:
         scale = folder.facts["shap_scale"]
@@ -236,3 +216,13 @@ def _finish(job: Job, folder: RunFolder, work: _Pass, to: Path | None) -> Result
             job.note(f"With no identifier column (see --id), {to.name} numbers the rows.")
         result.lines.append(f"Wrote {to}.")
     return result
+
+
+def _what_was_done(job: Job, predictor: Predictor, rows: int) -> str:
+    assert job.source_run is not None and predictor.schema is not None
+    target = predictor.schema.target
+    what = "anomaly scores" if predictor.task == "anomaly" else quoted(str(target))
+    return (
+        f"Predicted {what} for {counted(rows, 'row')} with the {predictor.settings.label} of "
+        f"{job.source_run.path}, which was trained on {counted(predictor.rows, 'row')}."
+    )

@@ -28,7 +28,7 @@ def run(jobs: list[Job], out: Path | None, check: bool) -> Result:
         return check_results(subjects, out)
     if out is not None:
         for job in jobs:
-            protect_inputs("report", job, out, [])
+            protect_inputs(job, out, [])
     say = Prose(lead.config.figures.language)
     with recording("report", lead, out) as folder:
         studies = [_study(subject, folder, len(subjects) > 1) for subject in subjects]
@@ -49,7 +49,7 @@ def _study(subject: Subject, folder: RunFolder, is_one_of_several: bool) -> Stud
 
 def _compare(studies: list[Study], job: Job, folder: RunFolder) -> None:
     folder.write_table("runs", overview.score_table(studies))
-    draw(job, folder)
+    draw(job, [folder])
 
 
 def _summary(report: Report, folder: RunFolder, say: Prose) -> Result:

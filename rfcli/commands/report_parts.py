@@ -6,18 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rfcli.commands.job import Job
-from rfcli.commands.wrapper import execute, recording
+from rfcli.commands.wrapper import draw, execute, recording
 from rfcli.config import Config
 from rfcli.config.overrides import Overrides
 from rfcli.config.saving import config_text
 from rfcli.config.sources import resolve
 from rfcli.errors import InputError
-from rfcli.figures.catalogue import plan
-from rfcli.figures.drawing import draw_plots
 from rfcli.report.study import STAGES, Study
 from rfcli.runs.creation import slug
 from rfcli.runs.folder import CONFIG, LOG, RECORD, RunFolder
-from rfcli.runs.replacement import own_files
 
 MAX_SUBJECTS = 20
 LOOKS = {"formats", "language", "dpi", "font"}  # the figure settings that change no table
@@ -94,13 +91,9 @@ def _compute(job: Job, folder: RunFolder) -> dict[str, RunFolder]:
 
 
 def _draw(job: Job, runs: list[RunFolder]) -> None:
-    plots = {run.path / "figures": plan(run.table, run.facts, job.config.figures) for run in runs}
-    warnings = draw_plots(plots, job.jobs)
-    for text in warnings:
-        job.warn(text)
+    warnings = draw(job, runs)
     for run in runs:
         run.info["warnings"] = list(dict.fromkeys([*run.info["warnings"], *warnings]))
-        run.info["files"] = own_files(run.path)
         run.save_info()
 
 
@@ -172,11 +165,11 @@ def _copy(job: Job, source: RunFolder, within: RunFolder) -> RunFolder:
 
 
 def _copy_results(source: RunFolder, folder: RunFolder) -> None:
-    for name in source.info.get("files", []):
+    for name in source.files:
         file = source.path / name
         if "/" in name or name in (CONFIG, LOG, RECORD) or not file.is_file():
             continue
         if file.suffix == ".yaml":  # its paths start from the folder that holds it
             folder.write_text(name, config_text(_read_config(file), folder.home))
         else:
-            shutil.copyfile(file, folder.path / name)
+            shutil.copyfile(file, folder.file(name))

@@ -17,7 +17,7 @@ from rfcli.evaluation.sweep_log import TrialLog
 from rfcli.evaluation.sweep_plan import SINGLE_TREE, Point, Trial
 from rfcli.evaluation.sweep_trials import STABILITY, Bench, Outcome, attempt
 from rfcli.models.tasks import check_task
-from rfcli.runs.folder import RunFolder
+from rfcli.runs.folder import TRIALS, RunFolder
 
 SHOWN_SETTINGS = 40
 _SPLIT_NAMES = {"oob": "out-of-bag", "cv": "cross-validated"}
@@ -64,7 +64,7 @@ def _run_trials(
     job: Job, sweep: Sweep, folder: RunFolder, resume: bool, cluster: str | None
 ) -> int:
     """Record each trial as it ends, and return how many failed."""
-    log = TrialLog(folder.path / "trials.jsonl", sweep.bench, job.dataset.hash)
+    log = TrialLog(folder.file(TRIALS), sweep.bench, job.dataset.hash)
     waiting = [trial for trial in sweep.trials if log.get(trial) is None]
     total, failures = len(sweep.trials), []
     if resume:

@@ -36,7 +36,7 @@ def run(job: Job, folder: RunFolder, refit: bool = False) -> Result:
     write_illustrations(job, folder, trainings)
 
     saved = _refit(job, main) if refit else main
-    save(saved, folder.path / MODEL)
+    save(saved, folder.file(MODEL))
     _add_facts(job, folder, held_out, main, tables["metrics"])
     folder.facts["refit"] = saved is not main
     result = summarise(folder.facts, tables, {k: t.seconds for k, t in trainings.items()})

@@ -32,7 +32,7 @@ def execute(
 ) -> Result:
     """Run `rfcli.commands.<command>` in a new folder."""
     if out is not None and within is None:
-        protect_inputs(command, job, out, [options["file"]] if "file" in options else [])
+        protect_inputs(job, out, [options["file"]] if "file" in options else [])
     with recording(command, job, out, within) as folder:
         return _perform(command, job, folder, options)
 
@@ -94,21 +94,22 @@ def _perform(command: str, job: Job, folder: RunFolder, options: dict[str, Any])
     module = importlib.import_module(f"rfcli.commands.{command}")
     result: Result = module.run(job, folder, **options)
     folder.log(f"computed in {time.perf_counter() - started:.2f} s")
-    draw(job, folder)
+    _add_facts(job, folder)
+    draw(job, [folder])
     result.folder = folder
     return result
 
 
-def draw(job: Job, folder: RunFolder) -> None:
-    """Every figure whose tables are in the folder."""
+def draw(job: Job, folders: list[RunFolder]) -> list[str]:
+    """Every figure whose tables are in these folders. Returns the warnings."""
     if not job.figures:
-        return
+        return []
     from rfcli.figures.drawing import draw_figures
 
-    _add_facts(job, folder)
-    settings, directory = job.config.figures, folder.path / "figures"
-    for text in draw_figures(folder.table, folder.facts, settings, directory, job.jobs):
+    warnings = draw_figures(folders, job.config.figures, job.jobs)
+    for text in warnings:
         job.warn(text)
+    return warnings
 
 
 def _add_facts(job: Job, folder: RunFolder) -> None:
@@ -148,20 +149,13 @@ def _data_name(job: Job) -> str:
     return Path(data.path).name if data.path else data.generator or "rectangle"
 
 
-def protect_inputs(command: str, job: Job, out: Path, files: list[Path]) -> None:
-    """Replacing a run deletes its files, so it must not be what this command reads from."""
+def protect_inputs(job: Job, out: Path, files: list[Path]) -> None:
+    """Replacing a run deletes its files, so none may be a table that this command reads."""
     if not (out / RECORD).is_file():
         return
-    earlier, source = RunFolder.open(out), job.source_run
-    doomed = {(out / name).resolve() for name in earlier.info.get("files", [])}
-    read = [*files, *(path for _, path in input_paths(job.config))]
-    if source is not None and earlier.command != command:
-        read.append(source.path / RECORD)
-    if job.source_file is not None and earlier.command != command:
-        read.append(job.source_file)
-    for path in read:
+    doomed = {(out / name).resolve() for name in RunFolder.open(out).files}
+    for path in [*files, *(path for _, path in input_paths(job.config))]:
         if path.resolve() in doomed:
-            lost = path.parent if path.name == RECORD else path
             raise InputError(
-                f"--out {out} would replace {lost}, which this command uses. Choose another folder."
+                f"--out {out} would replace {path}, which this command uses. Choose another folder."
             )

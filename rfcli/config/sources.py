@@ -13,7 +13,7 @@ from rfcli.config.validation import validate
 from rfcli.config.yaml_text import Document, read_document
 from rfcli.errors import InputError
 from rfcli.runs.creation import open_run
-from rfcli.runs.finding import latest
+from rfcli.runs.finding import failed_since, latest
 from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder, read_log
 
 DEFAULT_PRESET = "rectangle"
@@ -29,8 +29,6 @@ class Source:
     run: RunFolder | None = None
     overridden: bool = False
     """Whether the command line changed what the run's model was fitted from."""
-    file: Path | None = None
-    """The config file that was read."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,6 @@ class _Found:
     text: str
     document: Document = field(default_factory=Document)
     run: RunFolder | None = None
-    file: Path | None = None
 
 
 def presets() -> dict[str, Path]:
@@ -58,7 +55,7 @@ def resolve(argument: str | None, command: str, overrides: Overrides) -> Source:
         changed = bool(overrides) and _fitted_from(validate(original)) != _fitted_from(config)
         return Source(found.text, config, found.run, changed)
     hint = _pointer_to_latest(command, config) if argument is None else ""
-    return Source(found.text + hint, config, file=found.file)
+    return Source(found.text + hint, config)
 
 
 def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source, dict[str, Any]]:
@@ -134,7 +131,7 @@ def _config(path: Path, text: str) -> _Found:
             except (OSError, RuntimeError, ValueError):
                 place = document.places.get(("data", key), path)
                 raise InputError(f"{place}: data.{key} is not a path that can be opened.") from None
-    return _Found(text, document, file=path)
+    return _Found(text, document)
 
 
 def _locate(written: str, key: str, folder: Path) -> Path:
@@ -160,6 +157,12 @@ def _latest_run(command: str) -> _Found:
             "predict": "finished run with a model. Make one with rf train",
         }.get(command, f"finished run that rf {command} can use. Make one with rf train")
         raise InputError(f"latest: this directory holds no {wanted}.")
+    if command == "predict" and (fate := failed_since(run)):
+        raise InputError(
+            f"latest: the newest attempt to train failed or is unfinished ({fate}). Train again, "
+            f"or name the earlier model, for {run.facts.get('target')!r}: "
+            f"rf predict {run.path} FILE"
+        )
     return _run(run, command)
 
 

@@ -14,6 +14,7 @@ from rfcli.data.cells import Cells, Text, cells_of
 from rfcli.data.names import counted
 from rfcli.data.numerals import BLANK_WORDS
 from rfcli.data.textfile import records
+from rfcli.data.writing import EXACT_FLOATS
 from rfcli.errors import InputError
 
 
@@ -66,6 +67,7 @@ class Parser:
             dtype=dtypes or None,
             keep_default_na=False,
             na_values=blanks if worded else [""],
+            **EXACT_FLOATS,
         )
         columns = [cells_of(series) for _, series in frame.items()]
         with_words = {at for at, cells in enumerate(columns) if isinstance(cells, Text)}

@@ -10,6 +10,7 @@ from rfcli.data.cells import Block, Text
 from rfcli.data.encoding import level_codes
 from rfcli.data.inference import infer, learn_levels
 from rfcli.data.names import find_name, quoted
+from rfcli.data.sample import summable
 from rfcli.data.settings import DataSettings, DateOrder
 from rfcli.errors import InputError
 
@@ -61,7 +62,7 @@ def read_weights(block: Block, name: str, labelled: Bools) -> Floats:
     weights = infer(block, name, "number").values(slice(None))
     valid = np.isfinite(weights) & (weights >= 0)
     block.refuse(name, labelled & ~valid, "is not a weight. Give a number of 0 or more.")
-    return weights
+    return summable(np.where(valid, weights, 0))
 
 
 def read_times(block: Block, name: str, labelled: Bools, order: DateOrder | None) -> Array:

@@ -40,3 +40,9 @@ class Sample:
         per_row = ("x", "y", "weight", "group", "time", "row")
         arrays = {name: getattr(self, name) for name in per_row}
         return replace(self, **{k: v[rows] for k, v in arrays.items() if v is not None})
+
+
+def summable(weight: Floats) -> Floats:
+    """Weights in a unit whose sums and squares neither overflow nor vanish. Only ratios count."""
+    largest = weight.max()
+    return weight if largest == 0 or 1e-30 < largest < 1e30 else weight / largest

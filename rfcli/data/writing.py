@@ -16,6 +16,11 @@ from rfcli.files import replacing
 
 Append = Callable[[pd.DataFrame], None]
 
+EXACT_FLOATS: dict[str, Any] = {}
+"""Options of `read_csv`. Before pandas 3.1, its default can miss a number's last digits."""
+if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+    EXACT_FLOATS["float_precision"] = "round_trip"
+
 _BLOCK_CELLS = 500_000
 _SHEET_ROWS = 2**20 - 1
 _FORMULA = re.compile(r"'*(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)[=+\-@\t\r].", re.DOTALL)
@@ -51,7 +56,7 @@ def read_csv(path: Path) -> pd.DataFrame:
     options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "low_memory": False}
     head = pd.read_csv(path, dtype=str, nrows=200, **options)
     text = [name for name in head if name in _NAME_COLUMNS or not _are_floats(head[name])]
-    frame = pd.read_csv(path, dtype=dict.fromkeys(text, str), **options)
+    frame = pd.read_csv(path, dtype=dict.fromkeys(text, str), **options, **EXACT_FLOATS)
     for name in text:
         frame[name] = _restore(frame[name], may_be_numbers=name not in _NAME_COLUMNS)
     return frame.rename(columns=_unguard)

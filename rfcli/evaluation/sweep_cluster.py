@@ -1,6 +1,7 @@
 """Running a sweep's trials on a Dask cluster."""
 
 import logging
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,8 +11,8 @@ from rfcli.errors import InputError
 from rfcli.evaluation.sweep_plan import Trial
 from rfcli.evaluation.sweep_trials import Bench, Outcome, attempt
 
-PATIENCE = 30
-"""Seconds to wait for a first worker."""
+PATIENCE = 20
+"""Seconds to wait for a worker, where there is none."""
 
 
 def run_on_cluster(
@@ -26,15 +27,40 @@ def run_on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = client.submit(_Parcel(bench), pure=False)
         futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
-        for future in distributed.as_completed(futures, loop=client.loop):
+        for future in _watched(
+            distributed.as_completed(futures, loop=client.loop), client, address
+        ):
             try:
                 yield futures[future], future.result()
             except distributed.KilledWorker:
                 yield futures[future], "it ended each worker that took it; are they out of memory?"
             except (OSError, distributed.CancelledError) as error:
-                raise InputError(
-                    f"--cluster: lost the scheduler at {address}. Go on with --resume."
-                ) from error
+                raise _lost("the scheduler", address) from error
+
+
+def _watched(completed: Any, client: Any, address: str) -> Iterator[Any]:
+    """The futures as they end. With no worker left, Dask itself would wait for ever."""
+    while not completed.is_empty():
+        if completed.has_ready():
+            yield next(completed)
+        elif _has_workers(client):
+            time.sleep(0.1)
+        else:
+            raise _lost("every worker", address)
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except OSError:  # a timeout, or the scheduler has gone too
+        return False
+    return True
+
+
+def _lost(what: str, address: str) -> InputError:
+    return InputError(
+        f"--cluster: lost {what} at {address}. The finished trials are kept: go on with --resume."
+    )
 
 
 class _Parcel:
@@ -86,10 +112,8 @@ def _check_workers(client: Any, address: str) -> None:
             return "no rfcli"
         return f"rfcli {rfcli.__version__}"
 
-    try:
-        client.wait_for_workers(1, timeout=PATIENCE)
-    except TimeoutError:
-        raise InputError(f"--cluster: no workers. Start some: dask worker {address}") from None
+    if not _has_workers(client):
+        raise InputError(f"--cluster: no workers. Start some: dask worker {address}")
     for worker, found in client.run(installed, on_error="ignore").items():
         if found != f"rfcli {__version__}":
             raise InputError(f"--cluster: {worker} has {found}. Install rfcli {__version__} there.")

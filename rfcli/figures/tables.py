@@ -23,7 +23,7 @@ def labels(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "f" and column.hasnans and (column.dropna().abs() < 1e15).all():
         whole = column.round()
         column = whole.astype("Int64") if whole.equals(column) else column
-    return column.astype("str")
+    return column.astype("str").where(column.notna())
 
 
 def numbers(column: pd.Series) -> Floats:

@@ -30,7 +30,10 @@ def warm_up(jobs: int) -> None:
 
 
 def render_all(orders: Sequence[Any], jobs: int) -> list[Any]:
-    """Render each order, in the workers if there are any, and here when they have plenty to do."""
+    """Render each order, in the workers if there are any, and here when they have plenty to do.
+
+    Whatever a lost worker leaves undone is drawn here too.
+    """
     workers = _workers[: jobs - 1]
     waiting = deque(enumerate(orders))
     results: list[Any] = [None] * len(orders)
@@ -52,13 +55,16 @@ def render_all(orders: Sequence[Any], jobs: int) -> list[Any]:
                 feeder.result()
         finally:
             waiting.clear()
-    return results
+    return [result or _render(order) for order, result in zip(orders, results, strict=True)]
 
 
 def _remote(worker: Connection) -> Callable[[Any], Any]:
     def render(order: Any) -> Any:
-        worker.send(order)
-        answer = worker.recv()
+        try:
+            worker.send(order)
+            answer = worker.recv()
+        except (EOFError, OSError):  # It was killed, perhaps for want of memory.
+            return None
         if isinstance(answer, Exception):
             raise answer
         return answer

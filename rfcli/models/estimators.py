@@ -1,6 +1,7 @@
 """Forests for Python callers, with scikit-learn's names and defaults but no need for it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -10,14 +11,13 @@ from pydantic import ValidationError
 from rfcli.arrays import Array, Floats
 from rfcli.data.sample import Sample, Task
 from rfcli.errors import InputError
-from rfcli.metrics.names import headline
 from rfcli.metrics.scores import score
 from rfcli.models import inputs
 from rfcli.models.forest import fit_forest
 from rfcli.models.model import has_scores
 from rfcli.models.settings import ModelSettings
 from rfcli.models.tasks import check_task
-from rfcli.parallel import available_cores
+from rfcli.parallel import usable_cores
 
 _PARAMETER_OF_KEY = {"trees": "n_estimators", "sample_fraction": "max_samples"}
 
@@ -40,7 +40,7 @@ class _Forest:
     max_features: str | float | None = 1.0
     bootstrap: bool = True
     max_samples: float | None = None
-    oob_score: bool = False
+    oob_score: bool | Callable[[Array, Array], float] = False
     n_jobs: int | None = None
     random_state: Any = None
 
@@ -49,7 +49,8 @@ class _Forest:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._layout, x = inputs.learn_layout(X)
-        y, classes = self._learn_target(inputs.as_column(y, len(x)))
+        given = inputs.as_column(y, len(x))
+        y, classes = self._learn_target(given)
         sample = Sample(
             x, self._layout.levels, self._task, y, classes,
             weight=inputs.as_weights(sample_weight, len(x)),
@@ -63,7 +64,7 @@ class _Forest:
         if inputs.is_frame(X) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, dtype=object)
         if self.oob_score:
-            self._score_out_of_bag(sample)
+            self._score_out_of_bag(sample, given)
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -131,10 +132,14 @@ class _Forest:
         self._check_fitted()
         return self.forest_.predict(self._layout.encode(X, type(self).__name__), self._jobs())
 
-    def _score_out_of_bag(self, sample: Sample) -> None:
+    def _score_out_of_bag(self, sample: Sample, y: Array) -> None:
         scores = self.forest_.out_of_bag(sample.x, self._jobs())
         self._keep_out_of_bag(scores)
-        voted, name = has_scores(scores), headline(self._task)
+        voted = has_scores(scores)
+        if callable(self.oob_score):
+            self.oob_score_ = self.oob_score(y[voted], self._decide(scores[voted]))
+            return
+        name = "accuracy" if self._task == "classification" else "r2"
         weight = None if sample.weight is None else sample.weight[voted]
         found = score(self._task, sample.y[voted], scores[voted], weight=weight, names=[name])
         self.oob_score_ = found[name]
@@ -178,7 +183,7 @@ class _Forest:
 
     def _jobs(self) -> int:
         jobs = self.n_jobs or 1
-        return jobs if jobs > 0 else max(available_cores() + 1 + jobs, 1)
+        return usable_cores(jobs) if jobs > 0 else max(usable_cores() + 1 + jobs, 1)
 
 
 def _plain(value: Any) -> Any:

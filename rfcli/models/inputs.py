@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.data.sample import summable
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.trees.ragged import starts_of
@@ -140,7 +141,7 @@ def as_weights(sample_weight: Any, rows: int) -> Floats | None:
         raise InputError(f"sample_weight has shape {weight.shape}, and X has {rows} rows.")
     if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.max() > 0):
         raise InputError("sample_weight must be finite, not negative, and not all zero.")
-    return weight
+    return summable(weight)
 
 
 def _as_floats(array: Array, name: str) -> Floats:

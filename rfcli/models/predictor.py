@@ -16,7 +16,7 @@ from rfcli.models.model import Model
 from rfcli.models.settings import ModelSettings
 from rfcli.models.stacking import Stack, input_names
 from rfcli.models.threshold import decide
-from rfcli.parallel import available_cores
+from rfcli.parallel import usable_cores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,4 +111,4 @@ class Predictor:
         return self.schema
 
     def _scores_of(self, frame: "pd.DataFrame") -> Floats:
-        return self.scores(self._schema.encode(frame), available_cores())
+        return self.scores(self._schema.encode(frame), usable_cores())

@@ -55,9 +55,8 @@ class Drift:
 
 
 def _table_names(run: RunFolder) -> set[str]:
-    files = run.info.get("files", [])
     return {
-        name.removesuffix(".csv") for name in files if name.endswith(".csv") and "/" not in name
+        name.removesuffix(".csv") for name in run.files if name.endswith(".csv") and "/" not in name
     }
 
 

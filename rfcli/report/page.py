@@ -15,6 +15,7 @@ from rfcli.report.exhibits import MEMBER, Exhibit
 from rfcli.report.prose import Prose
 from rfcli.report.study import Study
 from rfcli.runs.folder import RunFolder
+from rfcli.text import visible
 
 PAGE = "report.html"
 
@@ -33,13 +34,9 @@ class Report:
 def write_report(studies: Sequence[Study], folder: RunFolder, say: Prose) -> Report:
     chapters = [chapter(study, say, folder.path) for study in studies]
     report = Report(chapters, _overview(studies, folder, say) if len(studies) > 1 else None)
-    folder.write_text(PAGE, _template().render(report=report, say=say, member=MEMBER))
+    folder.write_text(PAGE, visible(_template().render(report=report, say=say, member=MEMBER)))
     folder.write_text("report.md", _markdown(report, say))
-    latex = [
-        "% Needs the booktabs and graphicx packages; Chinese text needs ctex.",
-        *map(markup.latex_table, report.tables),
-    ]
-    folder.write_text("tables.tex", "\n\n".join(latex) + "\n")
+    folder.write_text("tables.tex", markup.latex_file(report.tables))
     return report
 
 

@@ -1,7 +1,6 @@
 """Starting a run folder, and marking how the run ended."""
 
 import itertools
-import os
 import platform
 import re
 import sys
@@ -14,8 +13,9 @@ from typing import Any
 
 import rfcli
 from rfcli.errors import InputError
-from rfcli.runs.folder import FORMAT, RECORD, RunFolder
-from rfcli.runs.replacement import STAGE, check_replaceable, own_files, replace_run, settle
+from rfcli.runs.folder import FORMAT, LOG, RECORD, RunFolder
+from rfcli.runs.locking import LOCK, locked
+from rfcli.runs.replacement import STAGE, check_replaceable, replace_run, settle
 
 OUTPUTS = Path("outputs")
 _LIBRARIES = ("numpy", "pandas")
@@ -26,31 +26,32 @@ def new_run(
     command: str, name: str, out: Path | None = None, within: RunFolder | None = None
 ) -> Iterator[RunFolder]:
     """A dated folder, or `out`; with `within`, `out` is a subfolder of that run."""
-    info = {"format": FORMAT, "status": "running", "command": command, "name": name}
+    info: dict[str, Any] = {"format": FORMAT, "status": "running", "command": command, "name": name}
     info |= {"versions": {}, "data_hash": None, "warnings": [], "facts": {}}
+    info["files"] = [RECORD, LOG]
     if within is not None and out is not None:
         path, home = within.path / out, within.home / out
+        within.claim(f"{out}/{RECORD}", f"{out}/{LOG}")
     else:
         path = home = out or _dated_folder(command, name)
     if path.exists() and not path.is_dir():
         raise InputError(f"--out {path} is a file. Name a new or empty folder, or an earlier run.")
     path.mkdir(parents=True, exist_ok=True)
-    with _locked(path):
+    with locked(path):
         settle(path)
-        if any(path.iterdir()):
+        if within is None and any(entry.name != LOCK for entry in path.iterdir()):
             yield from _replacing(path, info)
         else:
-            with _tracked(RunFolder(path, home, info)) as folder:
+            with _tracked(RunFolder(path, home, info, within)) as folder:
                 yield folder
 
 
 @contextmanager
 def reopened(folder: RunFolder) -> Iterator[RunFolder]:
     """Go on writing to a run that stopped early."""
-    with _locked(folder.path):
+    with locked(folder.path):
         folder.info["status"] = "running"
-        for outdated in ("files", "error"):
-            folder.info.pop(outdated, None)
+        folder.info.pop("error", None)
         with _tracked(folder):
             yield folder
 
@@ -58,7 +59,7 @@ def reopened(folder: RunFolder) -> Iterator[RunFolder]:
 def open_run(path: Path) -> RunFolder:
     """A run to read from, first completing any replacement that a kill cut short."""
     if RunFolder.open(path).info.get("replaced"):
-        with _locked(path):
+        with locked(path):
             settle(path)
     return RunFolder.open(path)
 
@@ -89,7 +90,13 @@ def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
             "Name a new or empty folder, or an earlier run."
         )
     earlier = RunFolder.open(path)
+    if earlier.command != info["command"]:
+        raise InputError(
+            f"--out {path} would replace a run of rf {earlier.command}, and rf {info['command']} "
+            "replaces only its own kind. Choose another folder."
+        )
     folder = RunFolder(path / STAGE, path, info)
+    check_replaceable(earlier, folder)
     folder.path.mkdir()
     try:
         with _tracked(folder):
@@ -122,7 +129,8 @@ def _tracked(folder: RunFolder) -> Iterator[RunFolder]:
 
 def _close(folder: RunFolder, status: str, started: float) -> None:
     folder.log(f"{status} after {time.perf_counter() - started:.2f} s")
-    folder.info |= {"status": status, "versions": _versions(), "files": own_files(folder.path)}
+    written = [name for name in folder.files if folder.owns(name)]
+    folder.info |= {"status": status, "versions": _versions(), "files": written}
     folder.save_info()
 
 
@@ -130,26 +138,3 @@ def _versions() -> dict[str, str]:
     loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in _LIBRARIES}
     found = {name: version for name, version in loaded.items() if version}
     return {"rfcli": rfcli.__version__, "python": platform.python_version(), **found}
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """One writer per folder. The system lifts the lock when its process dies."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"Another rf is writing to {path}. Wait for it, or choose another --out."
-            ) from None
-        except OSError:
-            pass  # Some network file systems have no locks; the run is still worth doing.
-        yield
-    finally:
-        os.close(descriptor)

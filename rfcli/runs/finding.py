@@ -1,13 +1,17 @@
 """Finding earlier runs."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from rfcli.errors import InputError
 from rfcli.runs.creation import OUTPUTS
 from rfcli.runs.elsewhere import remembered
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder, read_log
+
+_FAILED = ".failed"
 
 
 def list_runs(directory: Path = OUTPUTS) -> Iterator[RunFolder]:
@@ -22,6 +26,23 @@ def list_runs(directory: Path = OUTPUTS) -> Iterator[RunFolder]:
 def latest(command: str) -> RunFolder | None:
     """The newest run that a command can use; `resume` stands for `rf sweep --resume`."""
     return next((run for run in list_runs() if _serves(run, command)), None)
+
+
+def note_failure() -> None:
+    """For an `rf train` that may have left no folder of its own to show that it failed."""
+    with suppress(OSError):
+        (OUTPUTS / _FAILED).write_text(str(time.time()))
+
+
+def failed_since(run: RunFolder) -> str | None:
+    """What became of a newer attempt at a model, which `latest` would be taken to mean."""
+    for newer in takewhile(lambda other: other.path != run.path, list_runs()):
+        if newer.command in ("train", "report") and newer.status != "done":
+            return f"{newer.path} has the status {newer.status}"
+    with suppress(OSError, ValueError):
+        if float((OUTPUTS / _FAILED).read_text()) > _last_written(run.path):
+            return "rf train stopped early"
+    return None
 
 
 def _serves(run: RunFolder, command: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ RECORD = "run.json"
 CONFIG = "config.yaml"
 LOG = "run.log"
 MODEL = "model.npz"
+TRIALS = "trials.jsonl"
 _MAX_RECORD_BYTES = 32 << 20
 _FIELDS = {"format": int, "status": str, "command": str, "facts": dict, "warnings": list}
 
@@ -31,6 +33,8 @@ class RunFolder:
     """Where they stay. A run that replaces another is written to one side first."""
     info: dict[str, Any]
     """The content of run.json."""
+    parent: RunFolder | None = None
+    """The report that this run is being written as a part of."""
 
     @classmethod
     def open(cls, path: Path) -> RunFolder:
@@ -53,6 +57,28 @@ class RunFolder:
         """The saved model: this run's own, or that of a report's `train` part."""
         return next((self.path / n for n in (MODEL, f"train/{MODEL}") if self.owns(n)), None)
 
+    @property
+    def files(self) -> list[str]:
+        """What this run wrote. Nothing else in its folder is ever replaced or deleted."""
+        return self.info["files"]
+
+    def claim(self, *names: str) -> None:
+        """List files as this run's own before they are written, so that a kill orphans none."""
+        new = sorted(set(names).difference(self.files))
+        for name in new:
+            check_unclaimed(self.path / name)
+        if self.parent is not None:
+            self.parent.claim(*(f"{self.path.name}/{name}" for name in new))
+        if new:
+            self.info["files"] = sorted([*self.files, *new])
+            self.save_info()
+
+    def file(self, name: str) -> Path:
+        """Where to write one of this run's files."""
+        self.claim(name)
+        (self.path / name).parent.mkdir(exist_ok=True)
+        return self.path / name
+
     def has(self, name: str) -> bool:
         return self.owns(f"{name}.csv")
 
@@ -67,10 +93,10 @@ class RunFolder:
     def write_table(self, name: str, frame: pd.DataFrame) -> None:
         from rfcli.data.writing import write_csv
 
-        write_csv(frame, self.path / f"{name}.csv")
+        write_csv(frame, self.file(f"{name}.csv"))
 
     def write_text(self, filename: str, text: str) -> None:
-        with replacing(self.path / filename) as scratch:
+        with replacing(self.file(filename)) as scratch:
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
     def save_info(self) -> None:
@@ -90,7 +116,15 @@ class RunFolder:
 
     def owns(self, filename: str) -> bool:
         """A file that the user put beside a run's own is not one of its results."""
-        return filename in self.info.get("files", [filename]) and (self.path / filename).is_file()
+        return filename in self.files and (self.path / filename).is_file()
+
+
+def check_unclaimed(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(
+            f"{path} was not written by rf, and this run would overwrite it. "
+            "Move it, or choose another --out."
+        )
 
 
 def read_log(folder: Path) -> list[tuple[datetime, str]]:
@@ -122,7 +156,8 @@ def _read_record(path: Path) -> dict[str, Any]:
         )
     if not _is_record(info):
         raise InputError(f"{path} is damaged or was not written by rf. Use another run folder.")
-    return info
+    # A record may lack the list if its run was killed. These are the files it surely wrote.
+    return {"files": [CONFIG, RECORD, LOG, TRIALS]} | info
 
 
 def _is_record(info: Any) -> bool:

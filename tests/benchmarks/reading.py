@@ -29,7 +29,7 @@ TIMED = """
 import time, pandas as pd
 from rfcli.data.dataset import load_dataset
 from rfcli.data.settings import DataSettings, SplitSettings
-from rfcli.parallel import available_cores
+from rfcli.parallel import usable_cores
 data, split = DataSettings(path={path!r}, target="y"), SplitSettings()
 wall, cpu = time.perf_counter(), time.process_time()
 {statement}
@@ -37,7 +37,7 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 READERS = {
     "pandas": "pd.read_csv(data.path)",
-    "rf": "load_dataset(data, split, jobs=available_cores())",
+    "rf": "load_dataset(data, split, jobs=usable_cores())",
 }
 SKLEARN = """
 import pandas as pd

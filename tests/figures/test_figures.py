@@ -9,7 +9,6 @@ import pytest
 
 from rfcli.figures import fonts, theme
 from rfcli.figures.catalogue import FIGURES, plan
-from rfcli.figures.drawing import draw_figures
 from rfcli.figures.rendering import render
 from rfcli.figures.settings import FigureSettings
 from rfcli.figures.tables import MAX_POINTS, labels
@@ -98,13 +97,13 @@ def test_worker_processes_draw_the_same_bytes(tmp_path):
     assert drawn[0] == drawn[1]
 
 
-def test_a_million_rows_make_small_files(tmp_path):
+def test_a_million_rows_make_small_files():
     actual = np.random.default_rng(0).normal(size=1_000_000)
     table = pd.DataFrame({"prediction": actual / 2, "actual": actual, "split": "test"})
     facts = {"task": "regression", "target": "y"}
     settings = FigureSettings(formats=("svg",), dpi=60)
-    draw_figures({"predictions": table}.get, facts, settings, tmp_path, 1)
-    sizes = {file.stem: file.stat().st_size for file in tmp_path.iterdir()}
+    plots = plan({"predictions": table}.get, facts, settings)
+    sizes = {plot.name: len(render(plot)[0][f"{plot.name}.svg"]) for plot in plots}
     assert set(sizes) == {"predicted_actual", "residuals"}
     assert max(sizes.values()) < 40 * MAX_POINTS
 

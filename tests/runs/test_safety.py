@@ -68,7 +68,7 @@ def test_out_never_overwrites_a_file_of_the_users():
     make(OUT)
     (OUT / "report.html").write_text("mine")
     before = contents()
-    with pytest.raises(InputError, match="not one of the earlier run's files"):
+    with pytest.raises(InputError, match="was not written by rf"):
         make(OUT, **{"report.html": "ours"})
     assert contents() == before
 
