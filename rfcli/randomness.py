@@ -26,7 +26,7 @@ def uniforms(seed: int, purpose: str, trees: range, count: int) -> Floats:
     bits = np.random.PCG64(_entropy(seed, purpose)).advance(trees.start * count)
     raw = bits.random_raw((len(trees), count))
     raw >>= np.uint64(11)
-    return raw.view(np.int64) * 2.0**-53
+    return np.multiply(raw.view(np.int64), 2.0**-53, dtype=np.float64)
 
 
 def _entropy(seed: int, purpose: str, *index: int) -> list[int]:

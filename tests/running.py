@@ -8,8 +8,12 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
+
 import rfcli
 from rfcli.cli import run
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or fork")
 
 
 class Done(NamedTuple):

@@ -138,6 +138,8 @@ def _show(result: Result) -> None:
         terminal.show_table(table)
     for line in result.lines:
         terminal.say(line)
+    for finding in result.findings:
+        terminal.say(f"! {finding.text}")
     if result.folder is not None:
         terminal.say(f"Saved in {result.folder.home}")
     if result.drifted:

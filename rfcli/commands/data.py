@@ -71,7 +71,7 @@ def _class_table(dataset: Dataset) -> Table:
 
 
 def _sizes(dataset: Dataset) -> str:
-    nouns = {"train": "training row", "test": "test row", "unlabelled": "unlabelled test row"}
+    nouns = {"train": "training row", "test": "test row", "unlabelled": "unscored test row"}
     sizes = [counted(len(part.sample), nouns[name]) for name, part in dataset.parts.items()]
     return ", ".join([counted(len(dataset.schema.features), "feature"), *sizes]) + "."
 

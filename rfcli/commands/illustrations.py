@@ -12,7 +12,6 @@ from rfcli.explain.effects import chosen_rows
 from rfcli.explain.narrowing import for_features, with_features
 from rfcli.explain.regions import grid_over, leading_plane
 from rfcli.explain.rules import Reading
-from rfcli.metrics.names import headline
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
 from rfcli.runs.folder import RunFolder
@@ -77,13 +76,16 @@ def _write_regions(
         regions.append(
             pd.DataFrame({"model": label, "x": grid[:, 0], "y": grid[:, 1], "value": value})
         )
-        scores[label] = _held_out_score(flat, points.get("test"), job.jobs)
+        if job.has_fair_test_rows(training.predictor.settings):
+            scored = Scored.of("", "test", flat.predictor, points["test"], job.jobs)
+            if found := scored.estimates([job.metric]).get(job.metric):
+                scores[label] = found.value
     if not regions:
         return
     folder.write_table("regions", pd.concat(regions))
     folder.write_table("region_points", pd.concat(_points(*item) for item in points.items()))
     folder.facts["plane"] = [dataset.schema.features[feature] for feature in plane]
-    folder.facts["plane_scores"] = {k: score for k, score in scores.items() if score is not None}
+    folder.facts["plane_scores"] = scores
 
 
 def _on_plane(job: Job, training: Training, plane: list[int], rows: Sample) -> Training:
@@ -91,15 +93,6 @@ def _on_plane(job: Job, training: Training, plane: list[int], rows: Sample) -> T
         return training
     settings = for_features(training.predictor.settings, len(plane))
     return train(settings, rows, seed=job.config.seed, jobs=job.jobs)
-
-
-def _held_out_score(training: Training, test: Sample | None, jobs: int) -> float | None:
-    if test is None:
-        scored = Scored.out_of_bag("", training, training.sample)
-    else:
-        scored = Scored.of("", "test", training.predictor, test, jobs)
-    found = scored and scored.voted().estimates().get(headline(training.sample.task))
-    return found.value if found else None
 
 
 def _points(split: str, sample: Sample) -> pd.DataFrame:

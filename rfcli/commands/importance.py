@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rfcli.commands.facts import study_of
 from rfcli.commands.importance_effects import dependence_tables, shap_tables
 from rfcli.commands.importance_groups import group_table, named_groups
 from rfcli.commands.importance_selection import check_selectable, selection_table
@@ -10,9 +11,12 @@ from rfcli.commands.importance_study import SHUFFLING, Study, chosen_metric
 from rfcli.commands.importance_summary import summarise
 from rfcli.commands.job import Job
 from rfcli.commands.result import Result
+from rfcli.evaluation.scoring import baselines
+from rfcli.evaluation.tables import metrics_table
 from rfcli.explain.effects import Importance
 from rfcli.explain.settings import Method
 from rfcli.explain.tables import ranked, weights
+from rfcli.results.claims import influential
 from rfcli.runs.folder import RunFolder
 
 
@@ -35,8 +39,7 @@ def run(job: Job, folder: RunFolder) -> Result:
         tables |= _class_tables(study)
     if study.settings.select:
         tables["selection"] = selection_table(study, folder.facts)
-    tables |= dependence_tables(study, np.argsort(-leading, kind="stable"))
-
+    tables["metrics"] = _scores(job, folder)
     for name, frame in tables.items():
         folder.write_table(name, frame)
     folder.facts.update(
@@ -45,7 +48,20 @@ def run(job: Job, folder: RunFolder) -> Result:
         importance_metrics={method: study.metric_of(method) for method in found},
         importance_rows={method: study.split(method) for method in found},
     )
-    return summarise(job.dataset.schema, tables, folder.facts)
+    best_first, clear = np.argsort(-leading, kind="stable"), influential(study_of(job, folder))
+    for name, frame in dependence_tables(study, best_first, clear).items():
+        folder.write_table(name, frame)
+    return summarise(study_of(job, folder), tables)
+
+
+def _scores(job: Job, folder: RunFolder) -> pd.DataFrame:
+    """The model's own, since one that does not beat guessing has no drivers."""
+    model = job.config.model
+    held_out = job.held_out(model)
+    scored = {part.split: part for part in (job.out_of_bag(model), held_out) if part is not None}
+    folder.facts.update(split=held_out.split, held_out={model.label: held_out.split})
+    guesses = baselines(job.dataset.train, scored.values())
+    return metrics_table([*scored.values(), *guesses], [job.metric])
 
 
 def _check_before_fitting(study: Study) -> None:

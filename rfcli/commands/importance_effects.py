@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfcli.arrays import Ints
+from rfcli.arrays import Floats, Ints
 from rfcli.commands.importance_study import Study
+from rfcli.commands.job import Job
 from rfcli.data.sample import Sample
-from rfcli.explain.dependence import dependence
+from rfcli.explain.dependence import GRID_POINTS, dependence
 from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.permutation import most_unusual
 from rfcli.explain.shap_tables import feature_shades, shap_scale, shap_table
@@ -19,7 +20,8 @@ DEPENDENCE_ROWS = 200
 FEWEST_TEST_ROWS = 50
 
 
-def dependence_tables(study: Study, best_first: Ints) -> dict[str, pd.DataFrame]:
+def dependence_tables(study: Study, best_first: Ints, clear: set[str]) -> dict[str, pd.DataFrame]:
+    """Only the `clear` features are given a direction."""
     job, predictor = study.job, study.predictor
     schema, train = job.dataset.schema, job.dataset.train
     # On its own training rows a deep tree shows the noise that it has memorised.
@@ -36,8 +38,19 @@ def dependence_tables(study: Study, best_first: Ints) -> dict[str, pd.DataFrame]
         return {}
     return {
         "dependence": pd.concat(curve_table(schema, each, _numbers(rows)) for each in curves),
-        "directions": direction_table(schema, curves),
+        "directions": direction_table(schema, curves, clear, _curve_noise(job)),
     }
+
+
+def _curve_noise(job: Job) -> Floats:
+    """(outputs,) The standard error of a mean over the training rows near one point of a curve."""
+    scored, train = job.held_out(job.config.model).voted(), job.dataset.train
+    if train.task == "anomaly":
+        return np.zeros(1)
+    actual = scored.sample.y[:, None]
+    if train.task == "classification":
+        actual = actual == np.arange(len(train.classes))
+    return (actual - scored.scores).std(axis=0) * np.sqrt(GRID_POINTS / len(train))
 
 
 def shap_tables(study: Study, facts: dict[str, Any]) -> tuple[Importance, dict[str, pd.DataFrame]]:

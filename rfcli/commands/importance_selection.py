@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.commands.importance_study import Study
+from rfcli.commands.job import Job
 from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
 from rfcli.errors import InputError
@@ -15,9 +16,9 @@ from rfcli.explain.effects import chosen_rows
 from rfcli.explain.narrowing import for_features, with_features
 from rfcli.explain.selection import Selection, select_features
 from rfcli.metrics.estimate import Estimate
-from rfcli.metrics.names import headline
 from rfcli.models.fitting import train
 from rfcli.models.predictor import Predictor
+from rfcli.models.settings import ModelSettings
 
 HOLDOUT_SHARE = 0.25
 
@@ -54,32 +55,34 @@ def _scores(study: Study, selection: Selection) -> dict[str, Any]:
     """Scores with all features and with the confirmed, on rows that had no say in the choice."""
     job, split = study.job, study.job.config.split
     fitted, held, full = job.dataset.train, job.dataset.test, study.predictor
+    settings = job.config.model
     if held is None:
         fitted, held = map(fitted.take, holdout(fitted, HOLDOUT_SHARE, split.seed, split.stratify))
-        selection, full = _select(study, fitted), _fit(study, fitted)
-    of_all = _score(full, held, job.jobs)
+        selection = _select(study, fitted)
+    if not job.has_fair_test_rows(settings):
+        full = job.learn(settings, fitted)
+    of_all = _score(job, full, held)
     scores: dict[str, Any] = {
-        "metric": headline(held.task),
+        "metric": job.metric,
         "split": "test" if job.dataset.test else "holdout",
         "all": of_all.value if of_all else None,
         "selected": None,
     }
     if of_all and (kept := np.flatnonzero(selection.confirmed).tolist()):
-        narrow = _fit(study, with_features(fitted, kept))
-        of_kept = _score(narrow, with_features(held, kept), job.jobs)
+        narrow = _fit(job, full.settings, with_features(fitted, kept))
+        of_kept = _score(job, narrow, with_features(held, kept))
         assert of_kept
         _, low, high = paired(of_kept, of_all, held.group)
         scores |= {"selected": of_kept.value, "change_low": low, "change_high": high}
     return scores
 
 
-def _fit(study: Study, sample: Sample) -> Predictor:
-    job = study.job
-    settings = for_features(job.config.model, len(sample.levels))
+def _fit(job: Job, settings: ModelSettings, sample: Sample) -> Predictor:
+    settings = for_features(settings, len(sample.levels))
     with job.progress(f"Refitting {settings.label}") as progress:
         seed = job.config.seed
         return train(settings, sample, seed=seed, jobs=job.jobs, progress=progress).predictor
 
 
-def _score(predictor: Predictor, held: Sample, jobs: int) -> Estimate | None:
-    return Scored.of("", "test", predictor, held, jobs).estimates().get(headline(held.task))
+def _score(job: Job, predictor: Predictor, held: Sample) -> Estimate | None:
+    return Scored.of("", "test", predictor, held, job.jobs).estimates([job.metric]).get(job.metric)

@@ -7,8 +7,8 @@ import numpy as np
 
 from rfcli.arrays import Ints
 from rfcli.commands.job import Job
+from rfcli.data.folds import FoldPlan, possible_folds
 from rfcli.data.sample import Sample
-from rfcli.data.splits import folds
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Effects, chosen_rows
 from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
@@ -18,7 +18,6 @@ from rfcli.explain.settings import ImportanceSettings, Method
 from rfcli.explain.swaps import own_form
 from rfcli.metrics.names import check_metric
 from rfcli.models.ensemble import Ensemble
-from rfcli.models.fitting import train
 from rfcli.models.predictor import Predictor
 
 ROW_NAMES = {"oob": "out-of-bag", "test": "test", "cv": "cross-validated", "train": "training"}
@@ -156,21 +155,17 @@ class Study:
         """Each model with those of the rows that it was not fitted on."""
         if self.split("permutation") != "cv":
             return [(self.predictor, rows)]
-        judges = [(judge, rows[np.isin(rows, held)]) for judge, held in self._fold_models]
+        judges = [(judge, rows[np.isin(rows, held)]) for held, judge in self._fold_models]
         return [(judge, own) for judge, own in judges if len(own)]
 
     @cached_property
-    def _fold_models(self) -> list[tuple[Predictor, Ints]]:
+    def _fold_models(self) -> list[tuple[Ints, Predictor]]:
         job, config, sample = self.job, self.job.config, self.job.dataset.train
         # Within a fold of one row or one group, as in leave-one-out, a shuffle changes nothing.
-        units = len(sample) if sample.group is None else len(np.unique(sample.group))
-        count = max(2, min(job.fold_count, units // FEWEST_IN_FOLD))
-        if config.split.folds not in (None, count):
-            job.note(f"Importance uses {count} folds, so that each has enough rows to shuffle.")
-        models = []
+        plan = FoldPlan.of(config.split)
+        if sample.time is None and (most := possible_folds(sample) // FEWEST_IN_FOLD) < plan.most:
+            plan = replace(plan, most=max(2, most))
+        if config.split.folds not in (None, plan.most):
+            job.note(f"Importance uses {plan.most} folds, so that each has enough rows to shuffle.")
         with job.progress(f"Cross-validating {config.model.label}") as progress:
-            for fitted, held in folds(sample, count, config.split.seed, config.split.stratify):
-                training = train(config.model, sample.take(fitted), seed=config.seed, jobs=job.jobs)
-                models.append((training.predictor, held))
-                progress(len(models), count)
-        return models
+            return plan.cross_fit(sample, lambda rows, _: job.learn(config.model, rows), progress)

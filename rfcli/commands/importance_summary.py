@@ -7,31 +7,27 @@ import pandas as pd
 from rfcli.commands.importance_study import ROW_NAMES
 from rfcli.commands.result import Result, Table
 from rfcli.data.names import counted, listing
-from rfcli.data.schema import Schema
 from rfcli.figures.tables import grouped_ranking
 from rfcli.metrics.names import higher_is_better
+from rfcli.results import answers, claims
+from rfcli.results.prose import Prose
+from rfcli.results.study import Study
 
 Facts = dict[str, Any]
 SHOWN = 20
 
 _SHORT_NAMES = {"oob_permutation": "oob", "permutation": "held out", "mdi": "MDI", "shap": "SHAP"}
-_SHAPES = {
-    "rises": "rises from {low} at {lowest} to {high} at {highest}",
-    "falls": "falls from {high} at {highest} to {low} at {lowest}",
-    "peak": "rises to {high} at {highest}, then falls",
-    "dip": "falls to {low} at {lowest}, then rises",
-    "mixed": "goes up and down between {low} at {lowest} and {high} at {highest}",
-    "flat": "stays near {high}",
-    "levels": "is highest for {highest} ({high}) and lowest for {lowest} ({low})",
-}
 
 
-def summarise(schema: Schema, tables: dict[str, pd.DataFrame], facts: Facts) -> Result:
-    result = Result(tables=_rankings(tables, facts))
-    if "class_importance" in tables and (tables["class_importance"]["value"] > 0).any():
-        result.tables.append(_by_class(tables["class_importance"]))
-    if "directions" in tables:
-        result.tables.append(_directions(tables["directions"], schema, _doubtful(tables, facts)))
+def summarise(study: Study, tables: dict[str, pd.DataFrame]) -> Result:
+    facts, say = study.facts, Prose("en")
+    result, clear = Result(tables=_rankings(tables, facts)), claims.influential(study)
+    if (by_class := tables.get("class_importance")) is not None:
+        relied_on = by_class[by_class["feature"].isin(clear) & (by_class["value"] > 0)]
+        result.tables += [_by_class(relied_on)] if len(relied_on) else []
+    if answer := answers.features(study, say, described=0):
+        result.lines += ["", answer.detail]
+    result.lines += [f"- {text}" for text in answers.effects(study, say).values()]
     if "selection" in tables:
         result.lines += [*_verdicts(tables["selection"]), _refit_line(facts["selection"])]
     if "shap" in tables:
@@ -85,39 +81,10 @@ def _top(listed: int, total: int) -> str:
 
 
 def _by_class(table: pd.DataFrame) -> Table:
-    top = table[table["value"] > 0].groupby("class", sort=False).head(3)
+    top = table.groupby("class", sort=False).head(3)
     named = top["feature"] + top["value"].map(" ({:.3g})".format).astype(str)
     frame = named.groupby(top["class"], sort=False).agg(", ".join).reset_index(name="features")
     return Table("What each class relies on most", frame)
-
-
-def _doubtful(tables: dict[str, pd.DataFrame], facts: Facts) -> set[str]:
-    """The features that are not clearly important, either alone or in their group."""
-    ranking = tables["importance"].drop_duplicates("feature")
-    doubtful = set(ranking.loc[ranking["low"] <= 0, "feature"])
-    if facts.get("groups"):
-        for group in tables["groups"].query("low > 0")["group"]:
-            doubtful -= set(facts["groups"].get(group, ()))
-    return doubtful
-
-
-def _directions(table: pd.DataFrame, schema: Schema, doubtful: set[str]) -> Table:
-    effects = []
-    for row in table.to_dict("records"):
-        output = f"P({row['output']})" if schema.task == "classification" else row["output"]
-        values = _ends(row["low_value"], row["high_value"], row["direction"] != "flat")
-        places = {end: row[end] for end in ("lowest", "highest")}
-        shape = _SHAPES[row["direction"]].format(**values, **places)
-        effects.append(f"{output} {shape}{'; may be noise' if row['feature'] in doubtful else ''}")
-    frame = pd.DataFrame({"feature": table["feature"], "effect": effects})
-    return Table("Direction", frame, "The mean prediction as one feature alone is varied.")
-
-
-def _ends(low: float, high: float, must_differ: bool) -> dict[str, str]:
-    """Three digits, or as many more as tell the two apart."""
-    enough = (digits for digits in range(3, 12) if f"{low:.{digits}g}" != f"{high:.{digits}g}")
-    digits = next(enough, 12) if must_differ else 3
-    return {k: f"{float(f'{v:.{digits}g}'):,.12g}" for k, v in (("low", low), ("high", high))}
 
 
 def _verdicts(table: pd.DataFrame) -> list[str]:

@@ -1,23 +1,27 @@
 """One config being run: its data and fitted models, each made once, and a voice for the user."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import Any
 
+from rfcli.commands.target_size import check_target_size
 from rfcli.config import Config
-from rfcli.models.model import FOLDS
+from rfcli.data.dataset import load_dataset
+from rfcli.data.folds import FoldPlan, check_folds
+from rfcli.data.parts import Dataset
+from rfcli.data.sample import Sample
+from rfcli.evaluation.crossvalidation import cross_validate
+from rfcli.evaluation.scoring import Scored
+from rfcli.evaluation.tuning import choose_again, rows_digest
+from rfcli.metrics.names import applies, headline
+from rfcli.models.fitting import Training, train
+from rfcli.models.predictor import Predictor
 from rfcli.models.settings import FINISHING_KEYS, FOREST_KINDS, ModelSettings
+from rfcli.models.storage import load
 from rfcli.parallel import Progress
 from rfcli.runs.folder import RunFolder
-
-if TYPE_CHECKING:
-    from rfcli.data.dataset import Dataset
-    from rfcli.evaluation.scoring import Scored
-    from rfcli.models.fitting import Training
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Job:
     folders: list[RunFolder] = field(default_factory=list)
     """The runs being written, which record the data's hash as soon as it is known."""
     _trainings: dict[tuple[str, int], Training] = field(default_factory=dict)
-    _out_of_fold: dict[str, Scored] = field(default_factory=dict)
+    _held_out: dict[str, Scored] = field(default_factory=dict)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -70,12 +74,12 @@ class Job:
 
     @cached_property
     def dataset(self) -> Dataset:
-        from rfcli.commands.target_size import check_target_size
-        from rfcli.data.dataset import load_dataset
 
         dataset = load_dataset(self.config.data, self.config.split, self.needs_target, self.jobs)
         if self.needs_target:
             check_target_size(dataset)
+            if self.config.split.folds:
+                check_folds(dataset.train, self.config.split.folds)
         for text in dataset.notes:
             self.note(text)
         for text in dataset.warnings:
@@ -87,7 +91,6 @@ class Job:
 
     def training(self, settings: ModelSettings, seed: int | None = None) -> Training:
         """The model fitted on the training rows. No trees are grown twice."""
-        from rfcli.models.fitting import train
 
         key = (settings.model_dump_json(), self.config.seed if seed is None else seed)
         if key not in self._trainings:
@@ -100,43 +103,67 @@ class Job:
                 )  # fmt: skip
         return self._trainings[key]
 
+    @property
+    def metric(self) -> str:
+        """The metric that leads: the one that the config tunes for, or else the data's own."""
+        asked, sample = self.config.sweep.metric, self.dataset.train
+        return asked if applies(asked, sample.task) else headline(sample.task, sample.class_sizes())
+
+    def is_tuned(self, settings: ModelSettings) -> bool:
+        return settings == self.config.model and bool(self.config.tunings)
+
+    def has_fair_test_rows(self, settings: ModelSettings) -> bool:
+        """Whether there are test rows, and none of them had a say in these settings."""
+        rows = rows_digest(self.dataset.train)
+        tunings = self.config.tunings if self.is_tuned(settings) else ()
+        return self.dataset.test is not None and all(tuning.rows == rows for tuning in tunings)
+
+    def learn(self, settings: ModelSettings, rows: Sample) -> Predictor:
+        """All that is learned from data, from these rows alone: a sweep's choice too."""
+        seed, jobs = self.config.seed, self.jobs
+        if self.is_tuned(settings):
+            self.note(
+                "A sweep chose these settings, so the choice is made again without the rows that "
+                "score it. The saved model has the config's own."
+            )
+            settings = choose_again(self.config.tunings, settings, rows, seed=seed, jobs=jobs)
+        return train(settings, rows, seed=seed, jobs=jobs).predictor
+
     def held_out(self, settings: ModelSettings) -> Scored:
         """The most direct honest evidence there is: test rows, folds, or out-of-bag rows."""
-        from rfcli.evaluation.scoring import Scored
+        key = settings.model_dump_json()
+        if key not in self._held_out:
+            self._held_out[key] = self._score(settings)
+        return self._held_out[key]
 
-        label, training, dataset = settings.label, self.training(settings), self.dataset
+    def out_of_bag(self, settings: ModelSettings) -> Scored | None:
+        """None for a tuned model too, as these are the rows that chose it."""
+        if self.is_tuned(settings):
+            return None
+        return Scored.out_of_bag(settings.label, self.training(settings), self.dataset.train)
+
+    def _score(self, settings: ModelSettings) -> Scored:
+        label, dataset, split = settings.label, self.dataset, self.config.split
+        predictor = self.training(settings).predictor
         if dataset.test is not None:
-            return Scored.of(label, "test", training.predictor, dataset.test, self.jobs)
-        if self.config.split.folds:
+            if not self.has_fair_test_rows(settings):
+                predictor = self.learn(settings, dataset.train)
+            return Scored.of(label, "test", predictor, dataset.test, self.jobs)
+        if split.folds:
             return self.out_of_fold(settings)
         if dataset.train.task == "anomaly":
-            return Scored.of(label, "train", training.predictor, dataset.train, self.jobs)
-        scored = Scored.out_of_bag(label, training, dataset.train)
+            return Scored.of(label, "train", predictor, dataset.train, self.jobs)
+        scored = self.out_of_bag(settings)
         if scored is not None and scored.answered.any():
             return scored
         self.note(f"With no test or out-of-bag rows, {label} is scored by cross-validation.")
         return self.out_of_fold(settings)
 
-    @property
-    def fold_count(self) -> int:
-        """As configured, or else the usual number, as far as the rows or groups allow."""
-        sample = self.dataset.train
-        units = len(sample) if sample.group is None else len(set(sample.group.tolist()))
-        return self.config.split.folds or max(2, min(FOLDS, units - (sample.time is not None)))
-
     def out_of_fold(self, settings: ModelSettings) -> Scored:
-        from rfcli.evaluation.crossvalidation import cross_validate
-
-        key, split = settings.model_dump_json(), self.config.split
-        if key not in self._out_of_fold:
+        plan, learn = FoldPlan.of(self.config.split), partial(self.learn, settings)
+        with self.progress(f"Cross-validating {settings.label}") as progress:
             sample = self.dataset.train
-            with self.progress(f"Cross-validating {settings.label}") as progress:
-                self._out_of_fold[key] = cross_validate(
-                    settings, sample, self.fold_count, split_seed=split.seed,
-                    stratify=split.stratify, seed=self.config.seed, jobs=self.jobs,
-                    progress=progress,
-                )  # fmt: skip
-        return self._out_of_fold[key]
+            return cross_validate(settings.label, learn, sample, plan, self.jobs, progress)
 
     def _cut_from_earlier(self, settings: ModelSettings, seed: int) -> Any:
         """A forest's first k trees are the k-tree forest."""
@@ -152,7 +179,6 @@ class Job:
 
     def _saved_model(self, settings: ModelSettings, seed: int) -> Any:
         """The source run's model, if fitting again would give that very model."""
-        from rfcli.models.storage import load
 
         path = self.source_run and self.source_run.model_path
         is_main = (settings, seed) == (self.config.model, self.config.seed)

@@ -17,10 +17,11 @@ from rfcli.commands.predict_scores import Scoreboard
 from rfcli.commands.result import Result, Table
 from rfcli.config.saving import input_paths
 from rfcli.data.cells import Block, as_text
+from rfcli.data.copies import not_scored
 from rfcli.data.names import counted, listing, quoted
 from rfcli.data.replay import Replay
 from rfcli.data.reservoir import Reservoir
-from rfcli.data.settings import DataSettings
+from rfcli.data.settings import NO_GROUP, DataSettings
 from rfcli.data.writing import Append, beside, table_writer
 from rfcli.errors import InputError
 from rfcli.evaluation.tables import prediction_table
@@ -76,7 +77,7 @@ class _Pass:
         x, targets = self.replay.encode(block)
         scores = predictor.scores(x, self.jobs)
         bounds = predictor.bounds(x, scores, self.jobs)
-        self.scoreboard.add(targets, scores, bounds)
+        self.scoreboard.add(x, targets, scores, bounds)
         table = prediction_table(schema, scores, predictor.decide(scores), bounds)
         table.insert(0, "row", block.row_numbers)
         if schema.target in block.columns:
@@ -144,7 +145,9 @@ def run(
     assert predictor.schema is not None
     if explain:
         folder.facts["shap_scale"] = shap_scale(predictor)
-    replay = Replay.of(predictor.schema, file, DataSettings(**(reading or {})), "--sheet")
+    options = DataSettings(**(reading or {}))
+    replay = Replay.of(predictor.schema, file, options, "--sheet")
+    scoreboard = Scoreboard(predictor, knows_rows=options.group != NO_GROUP)
     tables = [file, *(path for _, path in input_paths(job.config))]
     with ExitStack() as files:
         answers = files.enter_context(answer_writer(to, force, tables, folder)) if to else None
@@ -152,28 +155,17 @@ def run(
         outputs = {
             n: _Output(files.enter_context(table_writer(folder.file(f"{n}.csv")))) for n in names
         }
-        work = _Pass(predictor, replay, Scoreboard(predictor), job.jobs, outputs, answers)
+        work = _Pass(predictor, replay, scoreboard, job.jobs, outputs, answers)
         _predict_all(job, work)
     folder.facts["file"] = file.name
-    if work.scoreboard.kept.seen and _was_trained_on(file, job, reading or {}):
+    if scoreboard.trained_on:
+        job.warn(not_scored(scoreboard.trained_on, file.name))
+    elif predictor.seen is None and predictor.task != "anomaly" and scoreboard.kept.seen:
         job.warn(
-            f"The model was trained on rows of {file.name}, so these scores are too good. "
-            "The honest ones are those of rf train."
+            "This model is of format 1 and does not know its training rows, so the scores are too "
+            "good if the table holds any of them. Train it again to have them left out."
         )
     return _finish(job, folder, work, to)
-
-
-def _was_trained_on(file: Path, job: Job, reading: dict[str, Any]) -> bool:
-    """After --refit, the test table has trained the model too."""
-    assert job.source_run is not None and job.source_run.model_path is not None
-    data, trained = job.config.data, RunFolder.open(job.source_run.model_path.parent)
-    tables = [(data.path, data.sheet)]
-    if trained.facts.get("refit") and (data.test_path or data.test_sheet):
-        tables.append((data.test_path or data.path, data.test_sheet))
-    return any(
-        path and path.exists() and file.samefile(path) and reading.get("sheet") == sheet
-        for path, sheet in tables
-    )
 
 
 def _predict_all(job: Job, work: _Pass) -> None:
@@ -198,7 +190,7 @@ def _finish(job: Job, folder: RunFolder, work: _Pass, to: Path | None) -> Result
     rows = predictions.sample.seen
     folder.facts.update(
         predicted_rows=rows,
-        scored_rows=len(scoreboard.kept.rows),
+        scored_rows=len(scoreboard.rows),
         outside_rows=work.outside_rows,
         trained_rows=work.predictor.rows,
     )

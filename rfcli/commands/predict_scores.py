@@ -21,18 +21,39 @@ _MOST_ROWS, _MOST_VALUES = 250_000, 5_000_000
 
 
 class Scoreboard:
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Predictor, knows_rows: bool) -> None:
         self.predictor = predictor
         self.kept = Reservoir(_MOST_ROWS, _MOST_VALUES)
-        """Columns: the target, the scores, and the bounds if there are any."""
+        """Columns: whether training had such a row, the target, the scores, and any bounds."""
+        self.seen = predictor.seen if knows_rows else None
+        self.matches = 0
 
-    def add(self, targets: Floats, scores: Floats, bounds: tuple[Floats, Floats] | None) -> None:
-        values = np.column_stack([targets, scores, *(bounds or ())])
-        self.kept.add(pd.DataFrame(values[~np.isnan(targets)]))
+    def add(
+        self, x: Floats, targets: Floats, scores: Floats, bounds: tuple[Floats, Floats] | None
+    ) -> None:
+        labelled = ~np.isnan(targets)
+        matches = np.zeros(len(x), bool)
+        if self.seen and labelled.any():
+            matches = self.seen.matches(x, targets)
+        self.matches += int(matches.sum())
+        values = np.column_stack([matches, targets, scores, *(bounds or ())])
+        self.kept.add(pd.DataFrame(values[labelled]))
+
+    @property
+    def trained_on(self) -> int:
+        """How many of the rows the model was trained on."""
+        are_copies = self.seen and self.seen.are_copies(self.matches, self.kept.seen)
+        return self.matches if are_copies else 0
+
+    @property
+    def rows(self) -> Floats:
+        """The rows to score."""
+        values = self.kept.rows.to_numpy()
+        return values[values[:, 0] == 0 if self.trained_on else slice(None), 1:]
 
     def write(self, folder: RunFolder, extra_metrics: Sequence[str]) -> list[Table]:
         """Save the scores in the run, and return the table to show, if any row had a target."""
-        if not self.kept.seen:
+        if not len(self.rows):
             return []
         scored = self._scored()
         tables = {"metrics": metrics_table([scored], extra_metrics)}
@@ -44,14 +65,15 @@ class Scoreboard:
         for name, frame in tables.items():
             if len(frame):
                 folder.write_table(name, frame)
-        rows = f"the {counted(self.kept.seen, 'row')} with a target"
+        rows = f"the {counted(self.kept.seen - self.trained_on, 'row')} with a target"
+        rows += " that the model was not trained on" if self.trained_on else ""
         if self.kept.is_partial:
             rows = f"a random {len(scored.sample):,} of {rows}"
         shown = tables["metrics"].drop(columns=["model", "split"])
         return [Table("Scores", shown, f"On {rows}, with 95% intervals.")] if len(shown) else []
 
     def _scored(self) -> Scored:
-        predictor, values = self.predictor, self.kept.rows.to_numpy()
+        predictor, values = self.predictor, self.rows
         schema = predictor.schema
         assert schema is not None
         targets, scores, bounds = values[:, 0], values[:, 1:], None

@@ -13,8 +13,8 @@ from rfcli.commands.result import Result, Table
 from rfcli.commands.wrapper import draw, protect_inputs, recording
 from rfcli.report import overview
 from rfcli.report.page import PAGE, Report, write_report
-from rfcli.report.prose import Prose
-from rfcli.report.study import Study
+from rfcli.results.prose import Prose
+from rfcli.results.study import Study
 from rfcli.runs.folder import RunFolder
 
 
@@ -37,6 +37,8 @@ def run(jobs: list[Job], out: Path | None, check: bool) -> Result:
         elif "headline" in studies[0].facts:
             folder.facts["headline"] = studies[0].facts["headline"]
         report = write_report(studies, folder, say)
+        found = (finding for chapter in report.chapters for finding in chapter.findings)
+        folder.info["findings"] = [finding._asdict() for finding in found]
     return _summary(report, folder, say)
 
 
@@ -61,7 +63,7 @@ def _summary(report: Report, folder: RunFolder, say: Prose) -> Result:
     for chapter in report.chapters:
         result.lines += [chapter.title] if report.overview else []
         result.lines += [say.sentences([a.question, a.detail]) for a in chapter.answers]
-        result.lines += [f"! {finding}" for finding in chapter.findings]
+        result.lines += [f"! {finding.text}" for finding in chapter.findings]
         result.lines += [text for section in chapter.sections for text in section.texts]
         result.lines += [
             say("page.compute", section=section.title, command=section.command(folder.home))

@@ -12,9 +12,9 @@ from rfcli.config.overrides import Overrides
 from rfcli.config.saving import config_text
 from rfcli.config.sources import resolve
 from rfcli.errors import InputError
-from rfcli.report.study import STAGES, Study
+from rfcli.results.study import STAGES, Study
 from rfcli.runs.creation import slug
-from rfcli.runs.folder import CONFIG, LOG, RECORD, RunFolder
+from rfcli.runs.folder import CONFIG, LOG, RECORD, SHARED_FACTS, RunFolder
 
 MAX_SUBJECTS = 20
 LOOKS = {"formats", "language", "dpi", "font"}  # the figure settings that change no table
@@ -115,6 +115,11 @@ def _refuse_idle_options(config: Config, run: RunFolder) -> None:
 
 def _leaves(run: RunFolder) -> Iterator[RunFolder]:
     if run.command != "report":
+        if absent := [fact for fact in SHARED_FACTS if fact not in run.facts]:
+            raise InputError(
+                f"{run.path / RECORD} is damaged: it lacks the fact {absent[0]!r}. "
+                f"Compute the run again from {run.path / CONFIG}."
+            )
         yield run
         return
     parts = run.parts()

@@ -10,6 +10,8 @@ from rfcli.runs.folder import RunFolder
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rfcli.results.findings import Finding
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,6 +24,7 @@ class Table:
 class Result:
     tables: list[Table] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     folder: RunFolder | None = None
     drifted: bool = False
     """Whether a check found numbers that differ from the stored ones."""

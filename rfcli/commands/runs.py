@@ -37,15 +37,15 @@ def _name(folder: RunFolder, directory: Path) -> str:
 
 
 def _headline(folder: RunFolder) -> tuple[str, float]:
-    """A model's held-out score, or else the score that chose a sweep's best setting."""
+    """A model's held-out score, or else the test score of a sweep's best setting."""
     try:
         parts = [folder, *folder.parts()]
     except InputError:
         parts = [folder]
-    for fact, remark in (("headline", ""), ("best", ", best")):
+    for fact, key, label in (("headline", "value", "{} {}"), ("best", "test", "test {1}, best")):
         for lead in (part.facts.get(fact) for part in parts):
-            if isinstance(lead, dict) and isinstance(lead.get("value"), int | float):
-                return f"{lead.get('split')} {lead.get('metric')}{remark}", lead["value"]
+            if isinstance(lead, dict) and isinstance(lead.get(key), int | float):
+                return label.format(lead.get("split"), lead.get("metric")), lead[key]
     return "", float("nan")
 
 

@@ -11,11 +11,13 @@ from rfcli.config.saving import config_text
 from rfcli.data.generators import draw_sample
 from rfcli.errors import InputError
 from rfcli.evaluation import variance
+from rfcli.evaluation.growth import growth_metric
 from rfcli.evaluation.sweep import Average, Sweep
 from rfcli.evaluation.sweep_cluster import run_on_cluster
 from rfcli.evaluation.sweep_log import TrialLog
 from rfcli.evaluation.sweep_plan import SINGLE_TREE, Point, Trial
 from rfcli.evaluation.sweep_trials import STABILITY, Bench, Outcome, attempt
+from rfcli.evaluation.tuning import tuning_of
 from rfcli.models.tasks import check_task
 from rfcli.runs.folder import TRIALS, RunFolder
 
@@ -39,6 +41,12 @@ def run(job: Job, folder: RunFolder, resume: bool = False, cluster: str | None =
         grids=sweep.grids, metric=sweep.metric, repeats=sweep.repeats, failed_trials=failed
     )
     best = sweep.best()
+    if best is None and sweep.metric != STABILITY:
+        raise InputError(
+            f"No setting of {sweep.main.label} has a {_SPLIT_NAMES[sweep.judged_on]} "
+            f"{sweep.metric}, so none is best. "
+            + ("Its trials failed, as told above." if failed else "Choose another sweep.metric.")
+        )
     result = Result([_summary(sweep, grid, best) for grid in range(1, len(sweep.grids) + 1)])
     result.lines += _single_tree_line(sweep) + _write_best(job, folder, sweep, best)
     if failed:
@@ -116,6 +124,9 @@ def _summary(sweep: Sweep, grid: int, best: Point | None) -> Table:
     if len(points) > SHOWN_SETTINGS:
         caption += f" {SHOWN_SETTINGS} of {len(points)} settings; sweep.csv has them all."
         points = sweep.ranked(points)[:SHOWN_SETTINGS]
+    metric = growth_metric(sweep.main.kind, sweep.bench.train.task, sweep.metric)
+    if "trees" in sweep.grids[grid - 1] and metric != sweep.metric:
+        caption += f" The best has the fewest trees past which the smoother {metric} levels off."
     rows = []
     for point in points:
         values = sweep.values(point)
@@ -150,32 +161,33 @@ def _write_best(job: Job, folder: RunFolder, sweep: Sweep, best: Point | None) -
     folder.facts["best"] = None
     chosen_by = sweep.average(best, sweep.judged_on) if best else None
     if best is None or chosen_by is None:
-        if sweep.metric == STABILITY:
-            return [
-                "With no labels none is best. Stability is how well two seeds' scores correlate."
-            ]
-        return [
-            f"No setting has a {_SPLIT_NAMES[sweep.judged_on]} {sweep.metric}, so none is best."
-        ]
+        return ["With no labels none is best. Stability is how well two seeds' scores correlate."]
     test, values = sweep.average(best, "test"), sweep.values(best)
+    if not job.has_fair_test_rows(job.config.model):
+        test = None
     folder.facts["best"] = {
         "model": best.model, "settings": values, "split": sweep.judged_on, "metric": sweep.metric,
         "value": chosen_by.mean, "optimistic": True, "test": test.mean if test else None,
     }  # fmt: skip
-    folder.write_text("best.yaml", _best_config(job, folder, best))
-    on_test = f" Its test {sweep.metric} is {_shown(test)}." if test else ""
+    folder.write_text("best.yaml", _best_config(job, folder, sweep, best))
+    score = "Their scores flatter it; rf train gives a fair one, by choosing again without them."
+    if test:
+        score = f"Its test {sweep.metric} is {_shown(test)}."
     return [
-        f"Best: {_in_words(values)}, with {_SPLIT_NAMES[sweep.judged_on]} {sweep.metric} "
-        f"{_shown(chosen_by)} (optimistic, since that score chose it).{on_test}",
+        f"Best on the {_SPLIT_NAMES[sweep.judged_on]} rows: {_in_words(values)}. {score}",
         f"Train it with: rf train {folder.home / 'best.yaml'}",
     ]
 
 
-def _best_config(job: Job, folder: RunFolder, best: Point) -> str:
+def _best_config(job: Job, folder: RunFolder, sweep: Sweep, best: Point) -> str:
     """A swept kind may have turned the main model into one that it was compared with."""
-    others = tuple(model for model in job.config.compare if model.label != best.settings.label)
-    config = job.config.model_copy(update={"model": best.settings, "compare": others})
-    return config_text(config, folder.home)
+    config = job.config
+    changes = {
+        "model": best.settings,
+        "compare": tuple(model for model in config.compare if model.label != best.settings.label),
+        "tuned": (*config.tunings, *tuning_of(sweep, config.sweep, best.settings)),
+    }
+    return config_text(config.model_copy(update=changes), folder.home)
 
 
 def _write_variance(job: Job, folder: RunFolder) -> Table:

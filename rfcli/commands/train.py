@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import pandas as pd
 
+from rfcli.commands.facts import add_shared_facts
 from rfcli.commands.illustrations import write_illustrations
 from rfcli.commands.job import Job
 from rfcli.commands.result import Result
 from rfcli.commands.train_summary import summarise
 from rfcli.commands.train_tables import write_model_tables, write_predictions
-from rfcli.config.sections import BASELINE
+from rfcli.data.copies import SeenRows
 from rfcli.evaluation.curves import curve_table, reliability_table
-from rfcli.evaluation.scoring import Scored
+from rfcli.evaluation.scoring import Scored, baselines
 from rfcli.evaluation.tables import class_table, comparison_table, confusion_table, metrics_table
-from rfcli.metrics.names import check_metric, headline
+from rfcli.metrics.names import check_metric
 from rfcli.models.fitting import Training, check_task, train
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import ModelSettings
@@ -35,10 +36,12 @@ def run(job: Job, folder: RunFolder, refit: bool = False) -> Result:
     write_model_tables(folder, trainings)
     write_illustrations(job, folder, trainings)
 
-    saved = _refit(job, main) if refit else main
+    is_refitted = refit and job.dataset.test is not None
+    saved = _to_save(job, main, is_refitted)
     save(saved, folder.file(MODEL))
     _add_facts(job, folder, held_out, main, tables["metrics"])
-    folder.facts["refit"] = saved is not main
+    folder.facts["refit"] = is_refitted
+    add_shared_facts(job, folder)
     result = summarise(folder.facts, tables, {k: t.seconds for k, t in trainings.items()})
     if refit:
         result.lines.append(f"The saved model was fitted on all {saved.rows:,} labelled rows.")
@@ -62,14 +65,14 @@ def _fit(job: Job, folder: RunFolder, settings: ModelSettings) -> Training:
 
 
 def _score_tables(job: Job, held_out: list[Scored]) -> dict[str, pd.DataFrame]:
-    train_rows, extra = job.dataset.train, job.config.metrics
+    train_rows, extra = job.dataset.train, (*job.config.metrics, job.metric)
     main, *others = held_out
     scored = [
         part
         for settings, known in zip(job.config.models, held_out, strict=True)
         for part in _on_every_split(job, settings, known)
     ]
-    guesses = [] if train_rows.task == "anomaly" else _guesses(job, scored)
+    guesses = baselines(train_rows, scored)
     others += [guess for guess in guesses if guess.split == main.split]
     tables = {"metrics": metrics_table([*scored, *guesses], extra)}
     if others:
@@ -89,35 +92,25 @@ def _on_every_split(job: Job, settings: ModelSettings, held_out: Scored) -> list
     training, sample = job.training(settings), job.dataset.train
     parts = [
         Scored.of(settings.label, "train", training.predictor, sample, job.jobs),
-        Scored.out_of_bag(settings.label, training, sample),
-        job.out_of_fold(settings) if job.config.split.folds else None,
+        job.out_of_bag(settings),
+        job.out_of_fold(settings) if job.config.split.folds and held_out.split != "cv" else None,
         held_out,
     ]
     return list({part.split: part for part in parts if part is not None}.values())
 
 
-def _guesses(job: Job, scored: list[Scored]) -> list[Scored]:
-    """The baseline, on each held-out split that some model was scored on."""
-    by_split = {part.split: part for part in scored if part.split != "train"}
-    guesses = []
-    for split, part in by_split.items():
-        guess = Scored.guessing(BASELINE, split, job.dataset.train, part.sample)
-        if split == "cv":  # Folds that run forward in time never test the earliest rows.
-            guess = replace(guess, scores=guess.scores + 0 * part.scores)
-        guesses.append(guess)
-    return guesses
-
-
-def _refit(job: Job, fitted: Predictor) -> Predictor:
-    dataset, config = job.dataset, job.config
-    if dataset.test is None:
-        return fitted
-    schema, sample = dataset.all_labelled()
-    with job.progress("Refitting on all rows") as progress:
-        return train(
-            config.model, sample, seed=config.seed, jobs=job.jobs,
-            schema=schema, progress=progress,
-        ).predictor  # fmt: skip
+def _to_save(job: Job, predictor: Predictor, refit: bool) -> Predictor:
+    config, sample = job.config, job.dataset.train
+    if refit:
+        schema, sample = job.dataset.all_labelled()
+        with job.progress("Refitting on all rows") as progress:
+            predictor = train(
+                config.model, sample, seed=config.seed, jobs=job.jobs,
+                schema=schema, progress=progress,
+            ).predictor  # fmt: skip
+    if sample.task == "anomaly":  # Its labels never reach the model.
+        return predictor
+    return replace(predictor, seen=SeenRows.of(sample.x, sample.y))
 
 
 def _add_facts(
@@ -127,7 +120,7 @@ def _add_facts(
     lead = metrics[
         (metrics["model"] == first.model)
         & (metrics["split"] == first.split)
-        & (metrics["metric"] == headline(main.task))
+        & (metrics["metric"] == job.metric)
     ]
     folder.facts.update(
         model=first.model,

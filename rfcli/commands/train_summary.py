@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rfcli.commands.result import Result, Table
-from rfcli.config.sections import BASELINE
-from rfcli.metrics.names import headline
+from rfcli.metrics.names import BASELINE, higher_is_better
 
 _WIDEST_MATRIX = 10
 _MOST_CLASSES = 30
@@ -51,7 +50,7 @@ def _scores(facts: Facts, metrics: pd.DataFrame) -> Table:
 
 
 def _leaderboard(facts: Facts, tables: Tables, seconds: dict[str, float]) -> Table:
-    metric, main = headline(facts["task"]), facts["model"]
+    metric, main = facts["leading_metric"], facts["model"]
     splits = facts["held_out"] | {BASELINE: facts["split"]}
     scores = {row[:3]: row[3] for row in tables["metrics"].itertuples(index=False, name=None)}
     gaps = {
@@ -67,7 +66,8 @@ def _leaderboard(facts: Facts, tables: Tables, seconds: dict[str, float]) -> Tab
         if (label, split, metric) in scores
     ]
     columns = ["model", "split", metric, f"vs {main}", "low", "high", "fit (s)"]
-    frame = pd.DataFrame(rows, columns=columns).sort_values(metric, ascending=False, kind="stable")
+    frame = pd.DataFrame(rows, columns=columns)
+    frame = frame.sort_values(metric, ascending=not higher_is_better(metric), kind="stable")
     caption = "A difference is clear when its 95% interval, low to high, leaves out 0."
     return Table("Leaderboard", frame, caption)
 

@@ -7,19 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from rfcli.commands.facts import add_shared_facts, study_of
 from rfcli.commands.job import Job
 from rfcli.commands.result import Result
 from rfcli.config.saving import config_text, input_paths
 from rfcli.config.sources import INPUT_ENTRY
 from rfcli.errors import InputError
+from rfcli.results.findings import findings
+from rfcli.results.prose import Prose
 from rfcli.runs.creation import OUTPUTS, new_run, reopened
 from rfcli.runs.elsewhere import remember
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder
-
-_SHARED_FACTS = (
-    *("name", "source", "task", "target", "classes", "positive", "features"),
-    *("train_rows", "test_rows", "model", "kind", "trees"),
-)
 
 
 def execute(
@@ -83,7 +81,7 @@ def _noting(job: Job, folder: RunFolder) -> Iterator[None]:
         folder.save_info()
     try:
         yield
-        _add_facts(job, folder)
+        add_shared_facts(job, folder)
     finally:
         job.folders.pop()
         folder.info["warnings"] = list(job.warnings)
@@ -94,8 +92,11 @@ def _perform(command: str, job: Job, folder: RunFolder, options: dict[str, Any])
     module = importlib.import_module(f"rfcli.commands.{command}")
     result: Result = module.run(job, folder, **options)
     folder.log(f"computed in {time.perf_counter() - started:.2f} s")
-    _add_facts(job, folder)
+    add_shared_facts(job, folder)
     draw(job, [folder])
+    if folder.parent is None:  # A report finds them in all of its parts together.
+        result.findings = findings(study_of(job, folder), Prose("en"))
+        folder.info["findings"] = [finding._asdict() for finding in result.findings]
     result.folder = folder
     return result
 
@@ -110,43 +111,6 @@ def draw(job: Job, folders: list[RunFolder]) -> list[str]:
     for text in warnings:
         job.warn(text)
     return warnings
-
-
-def _add_facts(job: Job, folder: RunFolder) -> None:
-    """The facts that every run has, under any that the command set itself."""
-    if job.has_dataset:
-        shared = _facts_of(job)
-    else:
-        earlier = job.source_run.facts if job.source_run else {"name": job.config.name}
-        shared = {key: earlier[key] for key in _SHARED_FACTS if key in earlier}
-    for key, value in shared.items():
-        folder.facts.setdefault(key, value)
-    folder.facts["notes"] = list(job.notes)
-
-
-def _facts_of(job: Job) -> dict[str, Any]:
-    config, dataset = job.config, job.dataset
-    schema, train, model = dataset.schema, dataset.train, config.model
-    return {
-        "name": config.name,
-        "source": _data_name(job),
-        "task": train.task,
-        "target": schema.target,
-        "classes": list(train.classes),
-        "positive": schema.positive_label,
-        "features": len(schema.features),
-        "train_rows": len(train),
-        "test_rows": len(dataset.test or ()),
-        "model": model.label,
-        "kind": model.kind,
-        "trees": model.trees,
-    }
-
-
-def _data_name(job: Job) -> str:
-    """The table's name with no folder, so that a run's record is the same on any machine."""
-    data = job.config.data
-    return Path(data.path).name if data.path else data.generator or "rectangle"
 
 
 def protect_inputs(job: Job, out: Path, files: list[Path]) -> None:

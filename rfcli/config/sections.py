@@ -6,14 +6,13 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rfcli.data.settings import DataSettings, SplitSettings
-from rfcli.evaluation.sweep_settings import SweepSettings
+from rfcli.evaluation.sweep_settings import SweepSettings, Tuning
 from rfcli.explain.settings import ImportanceSettings
 from rfcli.figures.settings import FigureSettings
-from rfcli.metrics.names import is_metric
+from rfcli.metrics.names import BASELINE, is_metric
 from rfcli.models.settings import ModelSettings
 from rfcli.settings import Settings
 
-BASELINE = "baseline"
 MAX_COMPARED = 20
 
 
@@ -30,10 +29,16 @@ class Config(Settings):
     sweep: SweepSettings = Field(default_factory=SweepSettings)
     importance: ImportanceSettings = Field(default_factory=ImportanceSettings)
     figures: FigureSettings = Field(default_factory=FigureSettings)
+    tuned: tuple[Tuning, ...] = ()
 
     @property
     def models(self) -> tuple[ModelSettings, ...]:
         return (self.model, *self.compare)
+
+    @property
+    def tunings(self) -> tuple[Tuning, ...]:
+        """The sweeps that chose the main model's settings. Another kind owes them nothing."""
+        return self.tuned if self.tuned and self.tuned[-1].best.kind == self.model.kind else ()
 
     def fingerprint(self) -> str:
         """Changes with whatever picks the training rows or seeds the model, but for paths."""

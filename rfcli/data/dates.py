@@ -97,11 +97,13 @@ def _as_iso(date: dict[str, str], order: DateOrder | None) -> str:
 
 
 def date_part(days: Floats, part: DatePart) -> Floats:
-    """The month (1 to 12), the weekday (Monday is 1) or the hour (0 to 23)."""
+    """The year, the month (1 to 12), the weekday (Monday is 1) or the hour (0 to 23)."""
     seconds = np.round(days * 86400)
     if part == "hour":
         return seconds // 3600 % 24
     if part == "weekday":
         return (seconds // 86400 + 3) % 7 + 1
     months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
-    return np.where(np.isnan(days), np.nan, months % 12 + 1)
+    return np.where(
+        np.isnan(days), np.nan, months % 12 + 1 if part == "month" else months // 12 + 1970
+    )

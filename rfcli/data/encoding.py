@@ -80,7 +80,7 @@ def encode_block(schema: Schema, block: Block, unseen: Unseen) -> Floats:
 
 
 def features_of(column: Column, values: Floats) -> list[Floats]:
-    return [values, *(date_part(values, part) for part in column.parts)]
+    return [date_part(values, part) if part else values for part in column.sources]
 
 
 def encode_column(column: Column, block: Block, unseen: Unseen) -> Floats:

@@ -1,11 +1,11 @@
 """Choosing a table's features and gathering them into arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.data.cells import Block, Cells, Text
+from rfcli.data.cells import Block, Text
 from rfcli.data.encoding import features_of
 from rfcli.data.inference import Typed, infer
 from rfcli.data.layout import check_names
@@ -29,55 +29,72 @@ class Features:
     """One for each column of the table."""
 
     @classmethod
-    def choose(
-        cls, block: Block, roles: Roles, train: Ints, labelled: Ints, order: DateOrder | None
-    ) -> "Features":
+    def of(cls, block: Block, roles: Roles, order: DateOrder | None) -> "Features":
+        """What can be told before the rows are split."""
         features = cls()
         for name in block.columns:
-            summary, cells = features._judge(block, name, roles, train, order)
-            if (summary.type, summary.role) != ("number", "feature"):
-                summary = summary.counting(cells[labelled])
-            features.summaries.append(summary)
-        if not features.chosen:
-            raise InputError(f"{block.source} has no column to learn from. {features.left_out()}")
-        names = [name for typed in features.chosen for name in typed.column.features]
-        check_names(block.source, names)
+            features.summaries.append(features._judge(block, name, roles, order))
         return features
 
-    def _judge(
-        self, block: Block, name: str, roles: Roles, train: Ints, order: DateOrder | None
-    ) -> tuple[Summary, Cells]:
-        cells = block.columns[name]
+    def _judge(self, block: Block, name: str, roles: Roles, order: DateOrder | None) -> Summary:
+        cells, role = block.columns[name], roles.of_column(name)
         raw_type = "text" if isinstance(cells, Text) else "number"
-        if role := roles.of_column(name):
-            return Summary(name, raw_type, role), cells
+        if role and (role != "time" or name in roles.dropped):
+            return Summary(name, raw_type, role).counting(cells)
         if name in roles.dropped:
-            return Summary(name, raw_type, "unused", reason="dropped"), cells
-        if name not in roles.kept and is_named_identifier(name, cells):
-            return Summary(name, "text", "id", reason="identifier: by its name"), cells
+            return Summary(name, raw_type, "unused", reason="dropped").counting(cells)
+        is_wanted = role or name in roles.kept or name in roles.forced
+        if not is_wanted and is_named_identifier(name, cells):
+            return Summary(name, "text", "id", reason="identifier: by its name").counting(cells)
         typed = infer(block, name, roles.forced.get(name), order)
         kind: str = typed.column.kind
-        if name not in roles.kept and (verdict := screen_table(typed)):
-            return Summary(
-                name, kind.replace("category", "text"), verdict[0], reason=verdict[1]
-            ), cells
-        typed = typed.learned_on(train)
-        if verdict := screen_training(typed, train):
-            return Summary(name, kind, verdict[0], reason=verdict[1]), typed.cells
+        if role == "time" and name not in roles.kept:
+            if kind != "date":
+                return Summary(name, kind, role).counting(cells)
+            typed = replace(typed, column=replace(typed.column, calendar_only=True))
+        if not is_wanted and (verdict := screen_table(typed)):
+            kind = kind.replace("category", "text")
+            return Summary(name, kind, verdict[0], reason=verdict[1]).counting(cells)
         self.chosen.append(typed)
-        return Summary(name, kind, "feature", reason=_how_read(typed)), typed.cells
+        return Summary(name, kind, role or "feature")
 
-    def identifiers(self, given: str | None) -> tuple[str, ...]:
+    def columns(self, rows: Ints | slice) -> list[Floats]:
+        """Each column's values, for comparing rows with each other."""
+        return [typed.learned_on(rows).values(rows) for typed in self.chosen]
+
+    def learn(self, source: str, train: Ints, has_every_row: bool) -> None:
+        """Learn levels and constancy from the training rows alone."""
+        position = {summary.column: at for at, summary in enumerate(self.summaries)}
+        candidates, self.chosen = self.chosen, []
+        for typed in (candidate.learned_on(train) for candidate in candidates):
+            summary = self.summaries[position[typed.column.name]]
+            if verdict := screen_training(typed, train):
+                summary = summary._replace(role=verdict[0], reason=verdict[1])
+            elif typed.column.features:
+                self.chosen.append(typed)
+                summary = summary._replace(reason=_how_read(typed))
+            if (summary.type, summary.role) != ("number", "feature") or not has_every_row:
+                summary = summary.counting(typed.cells)
+            self.summaries[position[typed.column.name]] = summary
+        if not self.chosen:
+            has_time = any(summary.role == "time" for summary in self.summaries)
+            advice = "To learn from the time itself, list it under data.keep." * has_time
+            raise InputError(f"{source} has no column to learn from. {self.left_out() or advice}")
+        check_names(source, [name for typed in self.chosen for name in typed.column.features])
+
+    def identifiers(self, roles: Roles) -> tuple[str, ...]:
         """The one that was given comes first, then those that are called like one."""
+        given = roles.special.get("id")
         found = [row.column for row in self.summaries if row.role == "id"]
-        return tuple(
-            sorted(found, key=lambda name: (name != given, not named_like_identifier(name)))
-        )
+        found.sort(key=lambda name: (name != given, not named_like_identifier(name)))
+        return tuple(dict.fromkeys([*found, *roles.labels]))
 
     def left_out(self) -> str:
         """A sentence on the columns that were left out unasked, if any."""
         rows = [
-            r for r in self.summaries if r.role != "feature" and r.reason not in ("", "dropped")
+            r
+            for r in self.summaries
+            if r.role in ("id", "unused") and r.reason not in ("", "dropped")
         ]
         reasons = [f"{quoted(row.column)} ({row.reason})" for row in rows[:12]]
         if len(rows) > 12:
@@ -103,7 +120,7 @@ def _how_read(typed: Typed) -> str:
     column = typed.column
     if column.kind == "date":
         order = f"{column.order.replace('_', ' ')}; " if column.order else ""
-        return order + "gives " + ", ".join(["day number", *column.parts])
+        return order + "gives " + ", ".join(part or "day number" for part in column.sources)
     if column.unit == "%":
         return "percent, as a share of 1"
     return f"in {column.unit}" if column.unit else ""

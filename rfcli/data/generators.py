@@ -11,7 +11,7 @@ from rfcli.data.names import find_name
 from rfcli.data.populations import POPULATIONS, Points
 from rfcli.data.sample import Sample, Task
 from rfcli.data.schema import Schema
-from rfcli.data.settings import DataSettings
+from rfcli.data.settings import NO_GROUP, DataSettings
 from rfcli.errors import InputError
 from rfcli.randomness import stream
 
@@ -27,7 +27,7 @@ def draw_sample(data: DataSettings, seed: int, rows: int) -> Sample:
 
 def generate(data: DataSettings) -> tuple[Schema, Sample]:
     for key in _TABLE_KEYS:
-        if getattr(data, key):
+        if getattr(data, key) not in (None, (), NO_GROUP):
             raise InputError(f"data.{key} applies to a table, and this data is generated.")
     find_name(data.target or TARGET, [TARGET], "data.target")
     check_shape("The generated data", data.rows, (data.features or 2) + data.noise_features)

@@ -42,7 +42,8 @@ class Typed:
         elif self.column.kind == "date":
             days = self.cells[rows]
             days = days[~np.isnan(days)]
-            parts = tuple(part for part in get_args(DatePart) if varies(date_part(days, part)))
+            wanted = [p for p in get_args(DatePart) if p != "year" or self.column.calendar_only]
+            parts = tuple(part for part in wanted if varies(date_part(days, part)))
             column = replace(self.column, parts=parts)
         else:
             return self

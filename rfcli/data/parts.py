@@ -12,10 +12,12 @@ import pandas as pd
 from rfcli.arrays import Array
 from rfcli.data.cells import Cells, Text, as_text, join_text
 from rfcli.data.encoding import level_codes
+from rfcli.data.grouping import with_copies_together
 from rfcli.data.inference import learn_levels
 from rfcli.data.roles import group_codes
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema, format_dates
+from rfcli.data.suspects import find_suspects
 from rfcli.data.writing import beside
 
 
@@ -59,6 +61,13 @@ class Dataset:
     warnings: list[str]
     has_test_table: bool = False
 
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many of the rows read are not used, by reason."""
+    group: str | None = None
+    """The column whose rows are kept together."""
+    copies: int = 0
+    """How many rows repeat an earlier one, and are kept with it."""
+
     @property
     def train(self) -> Sample:
         return self.parts["train"].sample
@@ -69,7 +78,7 @@ class Dataset:
 
     @property
     def unlabelled(self) -> Sample | None:
-        """The rows of the test table that have no target."""
+        """The rows of the test table that are not scored: with no target, or seen in training."""
         return self.parts["unlabelled"].sample if "unlabelled" in self.parts else None
 
     @cached_property
@@ -98,6 +107,11 @@ class Dataset:
                     digest.update(np.where(np.isnan(values), np.nan, values + 0.0).data)
         return digest.hexdigest()
 
+    @cached_property
+    def suspects(self) -> dict[str, Any]:
+        may_be_grouped = self.group is None and self.train.time is None
+        return find_suspects(self.train, self.schema.features, may_be_grouped)
+
     def ids(self, sample: Sample) -> pd.DataFrame:
         """The identifier columns of `train`, `test` or `unlabelled`."""
         cells = self._part_of(sample).cells
@@ -107,7 +121,8 @@ class Dataset:
     def frame(self, sample: Sample) -> pd.DataFrame:
         """`train` or `test` with names and levels in place of positions and codes."""
         schema, cells = self.schema, self._part_of(sample).cells
-        columns: dict[str, Any] = dict(self.ids(sample).items())  # type: ignore[arg-type]
+        ids = self.ids(sample)
+        columns: dict[str, Any] = {name: ids[name] for name in ids if name not in schema.features}  # type: ignore[misc]
         for name, kind, values in zip(schema.features, schema.kinds, sample.x.T, strict=True):
             if kind == "category":
                 columns[name] = as_text(cells[name]).strings()
@@ -128,9 +143,9 @@ class Dataset:
             for name in ("x", "y", "weight", "time", "row")
             if (values := getattr(train.sample, name)) is not None
         }
-        group = next((row.column for row in self.summaries if row.role == "group"), None)
-        if group is not None:
-            arrays["group"] = group_codes(join_text([train.cells[group], test.cells[group]]))
+        if self.group is not None:
+            texts = [part.cells[self.group] for part in (train, test)]
+            arrays["group"] = group_codes(join_text(texts))
         columns = list(self.schema.columns)
         for at, column in enumerate(columns):
             if column.kind == "category":
@@ -139,7 +154,8 @@ class Dataset:
                 position = self.schema.features.index(column.name)
                 arrays["x"][:, position] = level_codes(text, columns[at].levels)
         schema = replace(self.schema, columns=tuple(columns))
-        return schema, schema.sample(**arrays)
+        sample = schema.sample(**arrays)
+        return schema, with_copies_together(sample, sample.x.T)[0] if self.copies else sample
 
     @property
     def _labelled(self) -> list[Part]:

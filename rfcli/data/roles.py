@@ -1,6 +1,6 @@
 """The part that the settings give each column, and reading the weight, group and time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from rfcli.data.encoding import level_codes
 from rfcli.data.inference import infer, learn_levels
 from rfcli.data.names import find_name, quoted
 from rfcli.data.sample import summable
-from rfcli.data.settings import DataSettings, DateOrder
+from rfcli.data.settings import NO_GROUP, DataSettings, DateOrder
 from rfcli.errors import InputError
 
 
@@ -24,13 +24,15 @@ class Roles:
     dropped: set[str]
     kept: set[str]
     forced: dict[str, Literal["number", "category"]]
+    labels: tuple[str, ...] = ()
+    """Columns that are copied to the predictions besides having another role."""
 
     @classmethod
     def of(cls, data: DataSettings, names: list[str]) -> "Roles":
         special = {
             role: find_name(name, names, f"data.{role}")
             for role in ("target", "id", "weight", "group", "time")
-            if (name := getattr(data, role)) is not None
+            if (name := getattr(data, role)) is not None and (role, name) != ("group", NO_GROUP)
         }
         dropped, kept, categorical, numeric = (
             {find_name(name, names, f"data.{key}") for name in getattr(data, key)}
@@ -46,7 +48,23 @@ class Roles:
                 raise InputError(f"The column {quoted(min(columns))} is {clash}. Choose one.")
         forced: dict[str, Literal["number", "category"]] = dict.fromkeys(numeric, "number")
         forced |= dict.fromkeys(categorical, "category")
-        return cls(special, dropped, kept | categorical | numeric, forced)
+        labels = (special["time"],) if "time" in special else ()
+        return cls(special, dropped, kept, forced, labels)
+
+    def with_subject(self, name: str) -> "Roles":
+        return replace(self, special=self.special | {"group": name}, labels=(*self.labels, name))
+
+    def with_series(self, name: str) -> "Roles":
+        """A group whose members come again is a category like any other."""
+        special = {role: column for role, column in self.special.items() if role != "group"}
+        is_free = name not in {*special.values(), *self.dropped}
+        return replace(
+            self,
+            special=special,
+            kept=self.kept | ({name} if is_free else set()),
+            forced={name: "category", **self.forced},
+            labels=(*self.labels, name),
+        )
 
     @property
     def text(self) -> set[str]:

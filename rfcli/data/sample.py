@@ -36,6 +36,11 @@ class Sample:
     def weight_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
+    def class_sizes(self) -> list[float]:
+        """The total weight of each class that occurs."""
+        sizes = np.bincount(self.y, self.weight) if self.task == "classification" else np.zeros(0)
+        return sizes[sizes > 0].tolist()
+
     def take(self, rows: Array | slice) -> "Sample":
         per_row = ("x", "y", "weight", "group", "time", "row")
         arrays = {name: getattr(self, name) for name in per_row}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["number", "category", "date"]
-DatePart = Literal["month", "weekday", "hour"]
+DatePart = Literal["year", "month", "weekday", "hour"]
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -36,9 +36,18 @@ class Column:
     decimal: Literal["", ".", ","] = ""
     """The column's own decimal mark, where it is not the table's."""
 
+    calendar_only: bool = False
+    """Whether a date gives its parts alone. Cut by the day number, a tree would answer for all of
+    the future from the last few days that it saw."""
+
+    @property
+    def sources(self) -> tuple[DatePart | None, ...]:
+        """What each of its features is: a part of a date, or None for the value itself."""
+        return self.parts if self.calendar_only else (None, *self.parts)
+
     @property
     def features(self) -> tuple[str, ...]:
-        return (self.name, *(f"{self.name} ({part})" for part in self.parts))
+        return tuple(f"{self.name} ({part})" if part else self.name for part in self.sources)
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,7 @@ class Schema:
 
     @cached_property
     def _sources(self) -> tuple[tuple[Column, DatePart | None], ...]:
-        return tuple((column, part) for column in self.columns for part in (None, *column.parts))
+        return tuple((column, part) for column in self.columns for part in column.sources)
 
     @cached_property
     def features(self) -> tuple[str, ...]:

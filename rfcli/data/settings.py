@@ -25,6 +25,8 @@ def _as_list(value: Any) -> Any:
 Name = Annotated[str, BeforeValidator(_as_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+NO_GROUP = "none"
+"""As `data.group`, it switches off the search for subjects and copies."""
 DateOrder = Literal["day_first", "month_first", "year_first"]
 DecimalMark = Literal[".", ","]
 GeneratorName = Literal[

@@ -1,7 +1,6 @@
-"""Hold-out splits and folds that respect classes, groups and time."""
+"""Hold-out splits that respect classes, groups and time."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import RandomState
@@ -9,7 +8,6 @@ from numpy.random import RandomState
 from rfcli.arrays import Bools, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
-from rfcli.randomness import stream
 
 Split = tuple[Ints, Ints]
 """The positions of the training rows and of the test rows, each in ascending order."""
@@ -30,38 +28,24 @@ def holdout(
             f"split.test: {test} leaves none of the {rows} rows to train on. Use a smaller value."
         )
     if count == 0:
-        return _sides(np.zeros(rows, dtype=bool))
+        return sides(np.zeros(rows, dtype=bool))
     if sample.time is not None:
-        return _split_in_time(sample, _time_cuts(sample, [rows - count])[0], np.inf)
-    unit_of_row, strata = _units(sample, stratify)
+        return with_test_rows([split_in_time(sample, time_cuts(sample, [rows - count])[0])])[0]
+    unit_of_row, strata = units_of(sample, stratify)
     units = len(strata)
     if units < 2:
         raise InputError("data.group: all rows are in one group, so none can be held out.")
     count = min(max(round(count * units / rows), 1), units - 1)
     if not shuffle:
-        return _sides(unit_of_row >= units - count)
-    return _sides(_draw_test(strata, count, RandomState(seed % 2**32))[unit_of_row])
+        return sides(unit_of_row >= units - count)
+    return sides(_draw_test(strata, count, RandomState(seed % 2**32))[unit_of_row])
 
 
-def folds(sample: Sample, k: int, seed: int, stratify: bool = True) -> list[Split]:
-    """`k` folds. With time, each tests on one period and trains on all before it."""
-    unit_of_row, strata = _units(sample, stratify)
-    if len(strata) < k:
-        unit = "rows" if sample.group is None else "groups"
-        raise InputError(f"{k} folds need at least {k} {unit}; there are {len(strata)}.")
-    if sample.time is not None:
-        cuts = _time_cuts(sample, [len(sample) * (fold + 1) // (k + 1) for fold in range(k)])
-        return [_split_in_time(sample, *period) for period in pairwise([*cuts, np.inf])]
-    dealing_order = np.lexsort((stream(seed, "folds").random(len(strata)), strata))
-    fold_of_unit = np.argsort(dealing_order) % k
-    return [_sides(fold_of_unit[unit_of_row] == fold) for fold in range(k)]
-
-
-def _sides(is_test: Bools) -> Split:
+def sides(is_test: Bools) -> Split:
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _units(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
+def units_of(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
     """What moves as one, a row or a group: each row's unit, and each unit's stratum."""
     first_row = unit_of_row = np.arange(len(sample))
     if sample.group is not None:
@@ -100,7 +84,7 @@ def _apportion(sizes: Ints, total: int, random: RandomState) -> Ints:
     return shares
 
 
-def _time_cuts(sample: Sample, positions: list[int]) -> list[float]:
+def time_cuts(sample: Sample, positions: list[int]) -> list[float]:
     """The times at these positions in time order, moved on so that each has rows before it."""
     assert sample.time is not None
     moments = np.unique(sample.time)
@@ -116,16 +100,20 @@ def _time_cuts(sample: Sample, positions: list[int]) -> list[float]:
     return moments[cuts[1:]].tolist()
 
 
-def _split_in_time(sample: Sample, start: float, stop: float) -> Split:
+def split_in_time(sample: Sample, start: float, stop: float = np.inf) -> Split:
     """Test on the period from `start` to `stop`, less the groups that were seen before it."""
     assert sample.time is not None
     is_train = sample.time < start
     is_test = ~is_train & (sample.time < stop)
     if sample.group is not None:
         is_test &= ~np.isin(sample.group, sample.group[is_train])
-    if not is_test.any():
-        raise InputError(
-            "Every group among the latest rows also has earlier rows, so no split can respect "
-            "both data.group and data.time. Set only one of them."
-        )
     return np.flatnonzero(is_train), np.flatnonzero(is_test)
+
+
+def with_test_rows(splits: list[Split]) -> list[Split]:
+    if kept := [split for split in splits if len(split[1])]:
+        return kept
+    raise InputError(
+        "Every group among the latest rows also has earlier rows, so no split can respect "
+        "both data.group and data.time. Set only one of them."
+    )

@@ -1,57 +1,44 @@
 """K-fold cross-validation, pooled into one answer per row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rfcli.arrays import Array, Ints
+from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
-from rfcli.data.splits import folds
 from rfcli.evaluation.scoring import Scored
-from rfcli.models.fitting import train
-from rfcli.models.settings import ModelSettings
+from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress
 
 
 def cross_validate(
-    settings: ModelSettings,
+    label: str,
+    learn: Callable[[Sample], Predictor],
     sample: Sample,
-    k: int,
-    *,
-    split_seed: int,
-    stratify: bool,
-    seed: int,
+    plan: FoldPlan,
     jobs: int,
     progress: Progress | None = None,
 ) -> Scored:
     """Each row is answered by a model that never saw it. With times, the earliest have none."""
-    splits = folds(sample, k, split_seed, stratify)
-    parts = []
-    for fitted_rows, held_rows in splits:
-        predictor = train(settings, sample.take(fitted_rows), seed=seed, jobs=jobs).predictor
-        parts.append(Scored.of(settings.label, "cv", predictor, sample.take(held_rows), jobs))
-        if progress:
-            progress(len(parts), len(splits))
-    return pooled(parts, np.concatenate([held for _, held in splits]), sample)
+
+    def answer(fitted: Sample, held: Sample) -> Scored:
+        return Scored.of(label, "cv", learn(fitted), held, jobs)
+
+    return pooled(plan.cross_fit(sample, answer, progress), sample)
 
 
-def pooled(parts: Sequence[Scored], rows: Ints, sample: Sample) -> Scored:
-    """The folds' answers in the sample's order; `rows` lists their rows, fold after fold."""
+def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:
+    """The folds' answers in the sample's order."""
 
-    def gather(arrays: list[Array], blank: float = np.nan) -> Array:
-        joined = np.concatenate(arrays)
-        filled = np.full((len(sample), *joined.shape[1:]), blank, joined.dtype)
-        filled[rows] = joined
-        return filled
+    def gather(field: Callable[[Scored], Array], blank: float = np.nan) -> Array:
+        return in_row_order([(rows, field(part)) for rows, part in folds], len(sample), blank)
 
-    bounds = [part.bounds for part in parts if part.bounds is not None]
-    raws = [part.scores if part.raw is None else part.raw for part in parts]
-    return Scored(
-        parts[0].model,
-        "cv",
-        sample,
-        scores=gather([part.scores for part in parts]),
-        predicted=gather([part.predicted for part in parts], blank=0),
-        bounds=(gather([b[0] for b in bounds]), gather([b[1] for b in bounds])) if bounds else None,
-        raw=gather(raws) if any(part.raw is not None for part in parts) else None,
-    )
+    parts, bounds, raw = [part for _, part in folds], None, None
+    if all(part.bounds for part in parts):
+        low, high = gather(lambda part: np.column_stack(part.bounds or ())).T
+        bounds = low, high
+    if any(part.raw is not None for part in parts):
+        raw = gather(lambda part: part.scores if part.raw is None else part.raw)
+    scores, predicted = gather(lambda part: part.scores), gather(lambda part: part.predicted, 0)
+    return Scored(parts[0].model, "cv", sample, scores, predicted, bounds, raw)

@@ -11,7 +11,7 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats
 from rfcli.data.sample import Sample
 from rfcli.metrics.estimate import Estimate, mean_of
-from rfcli.metrics.names import default_metrics
+from rfcli.metrics.names import BASELINE, default_metrics
 from rfcli.metrics.scores import estimates
 from rfcli.models.model import has_scores
 
@@ -98,3 +98,15 @@ class Scored:
             found["interval_coverage"] = mean_of(inside, sample.weight)
             found["interval_width"] = mean_of(high - low, sample.weight)
         return {name: found[name] for name in found if not np.isnan(found[name].value)}
+
+
+def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
+    """Guessing, on each held-out split that some model was scored on."""
+    by_split = {part.split: part for part in scored if part.split != "train"}
+    guesses = []
+    for split, part in by_split.items() if train.task != "anomaly" else ():
+        guess = Scored.guessing(BASELINE, split, train, part.sample)
+        if split == "cv":  # Folds that run forward in time never test the earliest rows.
+            guess = replace(guess, scores=guess.scores + 0 * part.scores)
+        guesses.append(guess)
+    return guesses

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from rfcli.arrays import Floats
 from rfcli.data.sample import Sample
 from rfcli.data.settings import SplitSettings
+from rfcli.evaluation.growth import Growth, growth_metric
 from rfcli.evaluation.sweep_plan import (
     SINGLE_TREE,
     Point,
@@ -115,8 +118,25 @@ class Sweep:
 
     def best(self) -> Point | None:
         """The main model's best setting, if any has a score to be judged by."""
-        first = self.ranked(p for p in self.shown() if p.model == self.main.label)[0]
-        return first if self.average(first, self.judged_on) else None
+        families: dict[tuple[int, str], list[Point]] = defaultdict(list)
+        for point in self.shown():
+            if point.model == self.main.label and self.average(point, self.judged_on):
+                sizeless = point.settings.model_copy(update={"trees": 1})
+                families[point.grid, settings_key(sizeless)].append(point)
+        return next(iter(self.ranked(map(self._with_enough_trees, families.values()))), None)
+
+    def _with_enough_trees(self, points: list[Point]) -> Point:
+        """Of settings that differ in their trees alone."""
+        points, split = sorted(points, key=lambda point: point.settings.trees), self.judged_on
+        metric = growth_metric(points[0].settings.kind, self.bench.train.task, self.metric)
+
+        def means(name: str, otherwise: float) -> Floats:
+            found = (self.average(point, split, name) for point in points)
+            return np.array([each.mean if each else otherwise for each in found])
+
+        trees = np.array([point.settings.trees for point in points], float)
+        curve = Growth(metric, split, trees, means(metric, np.inf), 0 * trees, means("coverage", 1))
+        return points[curve.enough]
 
     def _rows(self, point: Point) -> list[tuple[int, str, str, float]]:
         by_repeat = self._measured[point.model, settings_key(point.settings)]
@@ -126,10 +146,11 @@ class Sweep:
         if train.task == "anomaly" and not train.y.any():
             return (STABILITY,)
         if asked == "auto":
-            # Class weights trade plain accuracy away on purpose.
+            # Class weights and thresholds move decisions, to which a ranking is blind.
             own = [p.settings for p in self.points if p.model == self.main.label]
-            weighted = train.task == "classification" and any(s.class_weight for s in own)
-            asked = "balanced_accuracy" if weighted else headline(train.task)
+            decides = any(s.class_weight for s in own) or len({s.threshold for s in own}) > 1
+            is_moved = train.task == "classification" and decides
+            asked = "balanced_accuracy" if is_moved else headline(train.task, train.class_sizes())
         check_metric(asked, train.task, "sweep.metric")
         return tuple(dict.fromkeys((asked, *_ALWAYS_SCORED[train.task])))
 

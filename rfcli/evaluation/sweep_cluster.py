@@ -3,7 +3,9 @@
 import logging
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from rfcli import __version__
@@ -27,26 +29,31 @@ def run_on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = client.submit(_Parcel(bench), pure=False)
         futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
-        for future in _watched(
-            distributed.as_completed(futures, loop=client.loop), client, address
-        ):
+        completed = distributed.as_completed(futures, loop=client.loop)
+        while not completed.is_empty():
+            future = _patiently(partial(_next_of, completed), client, address)
             try:
-                yield futures[future], future.result()
+                yield futures[future], _patiently(partial(future.result, 2), client, address)
             except distributed.KilledWorker:
                 yield futures[future], "it ended each worker that took it; are they out of memory?"
             except (OSError, distributed.CancelledError) as error:
                 raise _lost("the scheduler", address) from error
 
 
-def _watched(completed: Any, client: Any, address: str) -> Iterator[Any]:
-    """The futures as they end. With no worker left, Dask itself would wait for ever."""
-    while not completed.is_empty():
-        if completed.has_ready():
-            yield next(completed)
-        elif _has_workers(client):
-            time.sleep(0.1)
-        else:
+def _patiently(ask: Callable[[], Any], client: Any, address: str) -> Any:
+    """Try until it no longer times out. With no worker left, Dask itself would wait for ever."""
+    while True:
+        with suppress(TimeoutError):
+            return ask()
+        if not _has_workers(client):
             raise _lost("every worker", address)
+
+
+def _next_of(completed: Any) -> Any:
+    if not completed.has_ready():
+        time.sleep(0.1)
+        raise TimeoutError
+    return next(completed)
 
 
 def _has_workers(client: Any) -> bool:

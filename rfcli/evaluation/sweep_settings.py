@@ -46,6 +46,18 @@ class SweepSettings(Settings):
         return [_checked(grid) for grid in given] if isinstance(given, list) else _checked(given)
 
 
+class Tuning(Settings):
+    """A choice that a sweep made, as `best.yaml` records it, so that it can be made again."""
+
+    start: ModelSettings
+    best: ModelSettings
+    grid: list[Grid]
+    sample: Count | None = None
+    metric: str
+    rows: str
+    """A digest of which rows had a say."""
+
+
 def _checked(grid: Any) -> Grid:
     if not isinstance(grid, dict) or not grid:
         raise ValueError("must map model keys to lists of values, such as {trees: [1, 5, 25]}")

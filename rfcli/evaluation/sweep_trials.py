@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rfcli.arrays import Floats
+from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.settings import SplitSettings
-from rfcli.data.splits import folds
 from rfcli.errors import InputError
 from rfcli.evaluation.crossvalidation import pooled
 from rfcli.evaluation.scoring import Scored
@@ -18,7 +18,6 @@ from rfcli.evaluation.sweep_plan import Trial
 from rfcli.metrics.scores import score
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
-from rfcli.models.model import FOLDS
 from rfcli.models.settings import ModelSettings
 from rfcli.randomness import derive_seed
 
@@ -136,15 +135,13 @@ def _cut(training: Training, settings: ModelSettings) -> Training:
 
 
 def _cross_validated(trial: Trial, bench: Bench, jobs: int) -> Iterator[Scored]:
-    sample, split = bench.train, bench.split
-    splits = folds(sample, split.folds or FOLDS, split.seed, split.stratify)
-    parts: list[list[Scored]] = [[] for _ in trial.stages]
-    for fitted_rows, held_rows in splits:
-        training = train(trial.settings, sample.take(fitted_rows), seed=trial.seed, jobs=jobs)
-        for stage, scored in _answers(trial, training, {"cv": sample.take(held_rows)}):
-            parts[stage].append(scored)
-    rows = np.concatenate([held_rows for _, held_rows in splits])
-    return (pooled(each, rows, sample) for each in parts)
+    def answer(fitted: Sample, held: Sample) -> dict[int, Scored]:
+        training = train(trial.settings, fitted, seed=trial.seed, jobs=jobs)
+        return dict(_answers(trial, training, {"cv": held}))
+
+    folds = FoldPlan.of(bench.split).cross_fit(bench.train, answer)
+    for stage in range(len(trial.stages)):
+        yield pooled([(rows, stages[stage]) for rows, stages in folds], bench.train)
 
 
 def _measures(stage: int, scored: Scored, metrics: tuple[str, ...]) -> list[Measure]:

@@ -13,6 +13,12 @@ from rfcli.models.predictor import Predictor
 GRID_POINTS = MAX_DONORS
 SWING = 0.2
 """A turn counts if the curve then goes back by this share of its range."""
+NOISES = 2
+"""A move of the curve counts only past this many standard errors of one of its points."""
+CANCELLED = 0.5
+"""Of the range of a typical row's curve."""
+_CELLS = 200_000
+"""Rows times points: a category of very many levels is tried on fewer rows."""
 FLAT, FLAT_IF_TURNING = 0.02, 0.1
 """A curve is flat under this share of the widest curve's range. Small turns are mostly noise."""
 
@@ -34,6 +40,13 @@ class Curves:
     def described(self) -> Floats:
         return self.mean[:, self.output]
 
+    def direction(self, widest: float, noise: float) -> str:
+        """As `direction` gives it, or `varies` where the rows' own curves cancel in the mean."""
+        of_a_row = np.ptp(self.of_rows[:, :, self.output], axis=1).mean()
+        if np.ptp(self.described) < CANCELLED * of_a_row and of_a_row > NOISES * noise:
+            return "varies"
+        return direction(self.described, widest, noise)
+
 
 def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int) -> Curves | None:
     """Curves over the values of the training `column`, or None if it has no finite value."""
@@ -41,23 +54,29 @@ def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int)
     grid = _grid(column[np.isfinite(column)], is_category)
     if not len(grid):
         return None
-    givers = np.tile(rows.x[0], (len(grid), 1))
-    givers[:, feature] = grid
-    donors = np.repeat(len(rows) + np.arange(len(grid))[:, None], len(rows), axis=1)
+    rows = rows.take(slice(max(_CELLS // len(grid), 10)))
     swapper = Swapper(predictor, Sets.of([[feature]], len(rows.levels)))
-    scores = swapper.scores(np.vstack([rows.x, givers]), donors)
+
+    def scores_at(values: Floats) -> Floats:
+        givers = np.tile(rows.x[0], (len(values), 1))
+        givers[:, feature] = values
+        donors = np.repeat(len(rows) + np.arange(len(values))[:, None], len(rows), axis=1)
+        return swapper.scores(np.vstack([rows.x, givers]), donors)
+
+    parts = (grid[start : start + MAX_DONORS] for start in range(0, len(grid), MAX_DONORS))
+    scores = np.concatenate([scores_at(values) for values in parts], axis=1)
     mean = np.average(scores[:, :, 0], axis=0, weights=rows.weight)
     is_two_sided = rows.task == "classification" and rows.positive is not None
     output = int(rows.positive or 0) if is_two_sided else int(np.ptp(mean, axis=0).argmax())
     return Curves(feature, grid, scores[:, :, 0], mean, is_category, output)
 
 
-def direction(curve: Floats, widest: float) -> str:
+def direction(curve: Floats, widest: float, noise: float = 0) -> str:
     """rises, falls, peak, dip, mixed or flat, beside curves whose widest range is `widest`."""
     extent = np.ptp(curve)
-    swings = _swings(curve, SWING * extent)
+    swings = _swings(curve, max(SWING * extent, NOISES * noise))
     rounding = 1e-12 * np.abs(curve).max()
-    if extent <= (FLAT if len(swings) == 1 else FLAT_IF_TURNING) * widest + rounding:
+    if not swings or extent <= (FLAT if len(swings) == 1 else FLAT_IF_TURNING) * widest + rounding:
         return "flat"
     return {(1,): "rises", (-1,): "falls", (1, -1): "peak", (-1, 1): "dip"}.get(swings, "mixed")
 
@@ -68,20 +87,20 @@ def _swings(curve: Floats, least: float) -> tuple[int, ...]:
     low = high = curve[0]
     for value in curve:
         low, high = min(low, value), max(high, value)
-        for sign, move in ((1, value - low), (-1, high - value)):
-            if move >= least and swings[-1:] != [sign]:
-                swings.append(sign)
-                low = high = value
+        if value - low >= least and swings[-1:] != [1]:
+            swings.append(1)
+            high = value
+        elif high - value >= least and swings[-1:] != [-1]:
+            swings.append(-1)
+            low = value
     return tuple(swings)
 
 
 def _grid(known: Floats, is_category: bool) -> Floats:
-    """The commonest levels, or values that occur, evenly spaced by rank."""
+    """Every level, or values that occur, evenly spaced by rank."""
     values, counts = np.unique(known, return_counts=True)
-    if len(values) <= GRID_POINTS:
+    if is_category or len(values) <= GRID_POINTS:
         return values
-    if is_category:
-        return np.sort(values[np.argsort(-counts, kind="stable")[:GRID_POINTS]])
     # A value that fills most of the column, such as 0, would otherwise take most of the points.
     share = np.minimum(counts, len(known) / GRID_POINTS).cumsum()
     wanted = np.linspace(0.01, 0.99, GRID_POINTS) * share[-1]

@@ -16,7 +16,9 @@ from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed, stream
 
 ROUNDS = 10
-TREES = 40
+FEWEST_TREES, MOST_TREES = 40, 2000
+FEATURES_PER_TREE = 5
+"""In a wide table each tree uses few of the features, and one that no tree used cannot win."""
 LATEST_SHARE = 0.25
 
 
@@ -68,7 +70,8 @@ def _round(sample: Sample, seed: int, jobs: int) -> Floats:
     fitted = judged = replace(sample, x=x, levels=np.tile(sample.levels, 2))
     if sample.time is not None:
         fitted, judged = map(fitted.take, holdout(sample, LATEST_SHARE, seed))
-    forest = fit_forest(ModelSettings(trees=TREES), fitted, seed=seed, jobs=jobs)
+    trees = min(max(sample.x.shape[1] // FEATURES_PER_TREE, FEWEST_TREES), MOST_TREES)
+    forest = fit_forest(ModelSettings(trees=trees), fitted, seed=seed, jobs=jobs)
     effects = per_tree_effects(
         forest, judged, chosen_rows(judged, "all", seed), Sets.singles(x.shape[1]),
         repeats=1, seed=seed, jobs=jobs, held_out=judged is not fitted,

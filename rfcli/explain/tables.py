@@ -8,7 +8,7 @@ import pandas as pd
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.schema import Schema
-from rfcli.explain.dependence import Curves, direction
+from rfcli.explain.dependence import Curves
 from rfcli.explain.effects import Importance
 
 ICE_ROWS = 30
@@ -57,17 +57,26 @@ def curve_table(schema: Schema, curves: Curves, row: Ints) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def direction_table(schema: Schema, curves: list[Curves]) -> pd.DataFrame:
+def direction_table(
+    schema: Schema, curves: list[Curves], clear: set[str], noise: Floats
+) -> pd.DataFrame:
     widest = max(np.ptp(each.described) for each in curves)
-    return pd.DataFrame([_direction(schema, each, widest) for each in curves])
+
+    def shape(own: Curves) -> str:
+        if own.is_category:
+            return "levels"
+        is_clear = schema.features[own.feature] in clear
+        return own.direction(widest, noise[own.output]) if is_clear else "flat"
+
+    return pd.DataFrame([_direction(schema, each, shape(each)) for each in curves])
 
 
-def _direction(schema: Schema, curves: Curves, widest: float) -> dict[str, Any]:
+def _direction(schema: Schema, curves: Curves, shape: str) -> dict[str, Any]:
     labels, mean = _labels(schema, curves), curves.described
     return {
         "feature": schema.features[curves.feature],
         "output": output_names(schema)[curves.output],
-        "direction": "levels" if curves.is_category else direction(mean, widest),
+        "direction": shape,
         "highest": labels[mean.argmax()],
         "lowest": labels[mean.argmin()],
         "high_value": mean.max(),

@@ -16,6 +16,7 @@ class Grid:
     keys: list[str]
     metric: str
     rows: pd.DataFrame  # of sweep.csv: this grid and this metric, with the keys' values as text
+    every_metric: pd.DataFrame  # the same, for all the metrics
 
     def scores(self, *keys: str) -> pd.DataFrame:
         """Per model, split and setting: `value`, the mean over seeds, and their `spread`."""
@@ -37,11 +38,11 @@ def grids(sweep: pd.DataFrame, facts: Facts) -> list[Grid]:
     found = []
     for number, keys in enumerate(facts["grids"], start=1):
         rows = sweep[numbers(sweep["grid"]) == number]
-        rows = where(rows, metric=facts["metric"]).dropna(subset="value")
+        rows = rows.dropna(subset="value")
         rows = rows.assign(**{key: labels(rows[key]).fillna(ANY) for key in keys})
         varied = [key for key in keys if rows.loc[rows[key] != ANY, key].nunique() > 1]
         if "kind" in keys:  # the main model's name would belie the other kinds that it becomes
             rows = rows.assign(model=rows["model"].replace(facts["model"], "main model"))
-        if len(rows):
-            found.append(Grid(varied or list(keys[:1]), facts["metric"], rows))
+        if len(own := where(rows, metric=facts["metric"])):
+            found.append(Grid(varied or list(keys[:1]), facts["metric"], own, rows))
     return found

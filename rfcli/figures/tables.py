@@ -15,7 +15,6 @@ Facts = Mapping[str, Any]
 
 HELD_OUT = ("test", "cv", "oob")
 MAX_POINTS = 5000
-BASELINE = "baseline"
 
 
 def labels(column: pd.Series) -> pd.Series:
@@ -48,9 +47,13 @@ def held_out(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def leading_metric(metrics: pd.DataFrame, facts: Facts) -> str:
-    """The task's usual score, or the first that is defined on these rows."""
+    """The run's leading metric, or the first that is defined on these rows."""
     defined = list(metrics.dropna(subset="value")["metric"].unique())
-    return headline(facts["task"]) if headline(facts["task"]) in defined else defined[0]
+    return named_metric(facts) if named_metric(facts) in defined else defined[0]
+
+
+def named_metric(facts: Facts) -> str:
+    return facts.get("leading_metric") or headline(facts["task"])
 
 
 def thinned(table: pd.DataFrame, rows: int = MAX_POINTS) -> pd.DataFrame:

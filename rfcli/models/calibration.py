@@ -9,6 +9,8 @@ from rfcli.models.solver import Design, respond, solve
 
 SOFTENING = 0.005
 """Half a vote in a hundred: it gives finite log-odds to a forest's exact zeros and ones."""
+LEAST_SLOPE = 0.01
+"""Where the scores seem to say nothing, the curve still rises a little, and keeps their order."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,14 @@ def _log_odds_design(score: Floats) -> Design:
 
 
 def _fit_sigmoid(score: Floats, target: Floats, weight: Floats) -> Sigmoid:
-    return Sigmoid(solve(_log_odds_design(score), "logistic", target[:, None], weight, 1e-6))
+    """On few rows the best slope can be negative by luck, which would invert the ranking."""
+    design = _log_odds_design(score)
+    coefficients = solve(design, "logistic", target[:, None], weight, 1e-6)
+    if coefficients[1, 0] < LEAST_SLOPE:
+        share, centre = np.average([target, design.dense[:, 1]], axis=1, weights=weight)
+        intercept = np.log(share / (1 - share)) - LEAST_SLOPE * centre
+        coefficients = np.array([[intercept], [LEAST_SLOPE]])
+    return Sigmoid(coefficients)
 
 
 def _fit_polyline(score: Floats, target: Floats, weight: Floats) -> Polyline:
@@ -79,5 +88,12 @@ def _fit_polyline(score: Floats, target: Floats, weight: Floats) -> Polyline:
         centre, frequency = sums[1:] / sums[0]
         starts_pool = np.append(True, np.diff(frequency) > 0)
         if starts_pool.all():
-            return Polyline(centre, frequency)
+            return _to_both_ends(centre, frequency)
         sums = np.add.reduceat(sums, np.flatnonzero(starts_pool), axis=1)
+
+
+def _to_both_ends(centre: Floats, frequency: Floats) -> Polyline:
+    """Level beyond the outer pools, the curve would tie every score there."""
+    low = frequency[0] * (1 - LEAST_SLOPE)
+    high = frequency[-1] + (1 - frequency[-1]) * LEAST_SLOPE
+    return Polyline(np.r_[-SOFTENING, centre, 1 + SOFTENING], np.r_[low, frequency, high])

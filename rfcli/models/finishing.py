@@ -1,12 +1,14 @@
 """Fitting a classifier's calibrator and threshold, and scoring them without flattery."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rfcli.arrays import Array, Floats
+from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
-from rfcli.data.splits import folds
 from rfcli.models.calibration import Calibrator, fit_calibrator
-from rfcli.models.model import has_scores, usual_folds
+from rfcli.models.model import has_scores
 from rfcli.models.settings import ModelSettings
 from rfcli.models.threshold import choose_threshold, decide
 
@@ -29,14 +31,20 @@ def cross_fitted(
     settings: ModelSettings, sample: Sample, raw: Floats, class_weighted: Floats | None, seed: int
 ) -> tuple[Floats, Array]:
     """Final scores and decisions: each fold's from a calibrator and threshold of the others."""
-    scores, decisions = np.full_like(raw, np.nan), np.zeros(len(raw), np.intp)
     known = has_scores(raw)
-    for others, own in folds(sample, usual_folds(sample), seed):
-        others, own = others[known[others]], own[known[own]]
-        if not len(others):
-            continue
-        weight = None if class_weighted is None else class_weighted[others]
-        calibrator, threshold = fit_finish(settings, sample.take(others), raw[others], weight)
-        scores[own] = calibrator(raw[own]) if calibrator else raw[own]
-        decisions[own] = decide(sample.task, scores[own], sample.positive, threshold)
-    return scores, decisions
+
+    def answer(others: Sample, own: Sample) -> tuple[Floats, Array]:
+        assert others.row is not None and own.row is not None
+        rows, scores = others.row[known[others.row]], raw[own.row]
+        if not len(rows):
+            return scores * np.nan, np.zeros(len(own), np.intp)
+        weight = None if class_weighted is None else class_weighted[rows]
+        calibrator, threshold = fit_finish(settings, bare.take(rows), raw[rows], weight)
+        scores = calibrator(scores) if calibrator else scores
+        return scores, decide(sample.task, scores, sample.positive, threshold)
+
+    bare = replace(sample, x=sample.x[:, :0], row=np.arange(len(sample)))
+    folds = FoldPlan(seed).cross_fit(bare, answer)
+    scores = in_row_order([(rows, own) for rows, (own, _) in folds], len(raw))
+    scores[~known] = np.nan
+    return scores, in_row_order([(rows, own) for rows, (_, own) in folds], len(raw), blank=0)

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from rfcli.arrays import Array, Floats
+from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.models.adaboost import fit_adaboost
@@ -17,7 +18,7 @@ from rfcli.models.forest import class_weights, fit_forest
 from rfcli.models.intervals import fit_widths
 from rfcli.models.isolation import fit_isolation
 from rfcli.models.linear import fit_linear
-from rfcli.models.model import Model, has_scores, out_of_bag_scores, out_of_fold_scores, usual_folds
+from rfcli.models.model import Model, has_scores, out_of_bag_scores, out_of_fold_scores
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import FOREST_KINDS, ModelSettings
 from rfcli.models.stacking import fit_stack
@@ -165,4 +166,4 @@ def _held_out_scores(training: Training) -> tuple[Floats, str]:
     sample, seed, jobs = training.sample, training.seed, training.jobs
     fit = partial(fit_model, training.predictor.settings, seed=seed, jobs=jobs)
     source = "cross-validated" if sample.time is None else "forward-in-time"
-    return out_of_fold_scores(fit, sample, usual_folds(sample), seed, jobs), source
+    return out_of_fold_scores(fit, sample, FoldPlan(seed), jobs), source

@@ -61,6 +61,11 @@ def target_for(settings: ModelSettings, sample: Sample) -> Target:
     return Target(narrowed(sample.y), len(sample.classes), entropy=settings.criterion == "entropy")
 
 
+def auto_rule(task: str) -> str:
+    """For a quantity, a third starves a table with one strong feature, and all fit the noise."""
+    return "two_thirds" if task == "regression" else "sqrt"
+
+
 def candidate_count(max_features: str | float, sample: Sample) -> int:
     """How many features each node tries."""
     features = sample.x.shape[1]
@@ -68,8 +73,8 @@ def candidate_count(max_features: str | float, sample: Sample) -> int:
         log2 = features.bit_length() - 1
         rules = {"sqrt": math.isqrt(features), "third": features // 3, "all": features}
         rules |= {"log2": log2, "log2+1": log2 + 1}
-        rules["auto"] = rules["third" if sample.task == "regression" else "sqrt"]
-        return max(1, rules[max_features])
+        rules["two_thirds"] = 2 * features // 3
+        return max(1, rules[auto_rule(sample.task) if max_features == "auto" else max_features])
     if isinstance(max_features, float):
         return max(1, int(max_features * features))
     if max_features > features:

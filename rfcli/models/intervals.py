@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from rfcli.arrays import Floats
+from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.forest import fit_forest
-from rfcli.models.model import has_scores, out_of_bag_scores, out_of_fold_scores, usual_folds
+from rfcli.models.model import has_scores, out_of_bag_scores, out_of_fold_scores
 from rfcli.models.settings import ModelSettings
 
 
@@ -22,8 +23,15 @@ class Widths:
     """Added to that size, so that a region without errors does not get an infinite ratio."""
     factor: float
 
-    def half_width(self, x: Floats, jobs: int) -> Floats:
-        return self.factor * (self.errors.predict(x, jobs)[:, 0] + self.floor)
+    never_negative: bool = False
+    """Whether no training target was below zero, as with sales or a concentration."""
+
+    def bounds(self, x: Floats, prediction: Floats, jobs: int) -> tuple[Floats, Floats]:
+        half_width = self.factor * (self.errors.predict(x, jobs)[:, 0] + self.floor)
+        least = 0 if self.never_negative else -np.inf
+        return np.maximum(prediction - half_width, least), np.maximum(
+            prediction + half_width, least
+        )
 
 
 def fit_widths(level: float, sample: Sample, held_out: Floats, *, seed: int, jobs: int) -> Widths:
@@ -33,12 +41,12 @@ def fit_widths(level: float, sample: Sample, held_out: Floats, *, seed: int, job
     forest = fit(errors)
     expected = out_of_bag_scores(forest, errors, jobs)
     if expected is None:
-        expected = out_of_fold_scores(fit, errors, usual_folds(errors), seed, jobs)
+        expected = out_of_fold_scores(fit, errors, FoldPlan(seed), jobs)
     floor = max(1e-3 * float(errors.y.mean()), 1e-300)
     known = has_scores(expected)
     ratios = errors.y[known] / (expected[known, 0] + floor)
     weight = None if sample.weight is None else sample.weight[known]
-    return Widths(forest, floor, _upper_quantile(ratios, weight, level))
+    return Widths(forest, floor, _upper_quantile(ratios, weight, level), bool(sample.y.min() >= 0))
 
 
 def _upper_quantile(ratios: Floats, weight: Floats | None, level: float) -> float:

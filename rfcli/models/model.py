@@ -6,11 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from rfcli.arrays import Bools, Floats
+from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
-from rfcli.data.splits import folds
-
-FOLDS = 5
-"""How many folds stand in for out-of-bag rows where there are none."""
 
 
 @runtime_checkable
@@ -26,12 +23,6 @@ def output_count(sample: Sample) -> int:
     return len(sample.classes) if sample.task == "classification" else 1
 
 
-def usual_folds(sample: Sample) -> int:
-    """`FOLDS`, or one for each group where there are fewer. No setting could lower it."""
-    units = len(sample) if sample.group is None else len(np.unique(sample.group))
-    return max(2, min(FOLDS, units))
-
-
 def has_scores(scores: Floats) -> Bools:
     """(rows,) Which rows were held out at least once."""
     return ~np.isnan(scores[:, 0])
@@ -44,9 +35,7 @@ def out_of_bag_scores(model: Any, sample: Sample, jobs: int) -> Floats | None:
     return model.out_of_bag(sample.x, jobs)
 
 
-def out_of_fold_scores(fit: Fit, sample: Sample, fold_count: int, seed: int, jobs: int) -> Floats:
+def out_of_fold_scores(fit: Fit, sample: Sample, plan: FoldPlan, jobs: int) -> Floats:
     """Each row's scores from a model fitted without it. The earliest rows in time get NaN."""
-    scores = np.full((len(sample), output_count(sample)), np.nan)
-    for fitted_on, held_out in folds(sample, fold_count, seed):
-        scores[held_out] = fit(sample.take(fitted_on)).predict(sample.x[held_out], jobs)
-    return scores
+    folds = plan.cross_fit(sample, lambda fitted, held: fit(fitted).predict(held.x, jobs))
+    return in_row_order(folds, len(sample))

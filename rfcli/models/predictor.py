@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats
+from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.models.calibration import Calibrator
@@ -38,6 +39,8 @@ class Predictor:
     calibrator: Calibrator | None = None
     threshold: float | None = None
     widths: Widths | None = None
+    seen: SeenRows | None = None
+    """Only in a model that is saved, from format 2 on."""
 
     def scores(self, x: Floats, jobs: int = 1) -> Floats:
         """(rows, outputs) Calibrated probabilities, or one column of values or anomaly scores."""
@@ -49,10 +52,7 @@ class Predictor:
 
     def bounds(self, x: Floats, scores: Floats, jobs: int = 1) -> tuple[Floats, Floats] | None:
         """The prediction interval of each row, if the model has intervals."""
-        if self.widths is None:
-            return None
-        half_width = self.widths.half_width(x, jobs)
-        return scores[:, 0] - half_width, scores[:, 0] + half_width
+        return self.widths.bounds(x, scores[:, 0], jobs) if self.widths else None
 
     def outside(self, x: Floats) -> Bools:
         """(rows, features) Which numbers lie beyond any that were seen in training."""
@@ -99,6 +99,7 @@ class Predictor:
             self.task == schema.task
             and (bags is None or bags.rows == self.rows)
             and self.positive in (None, 0, 1)
+            and (self.seen is None or self.seen.is_valid)
             and self.low.shape == self.high.shape == (features,)
             and scores.shape == (3, len(schema.classes) if self.task == "classification" else 1)
             and all(answer.shape == (3,) for answer in answers)

@@ -26,7 +26,7 @@ MAX_STACKED = 20
 FOREST_KINDS = ("forest", "bagging", "tree", "extra_trees")
 """The kinds that average independent trees, so that a tree cut short is a shallower one."""
 
-FEATURE_RULES = ("auto", "sqrt", "third", "log2", "log2+1", "all")
+FEATURE_RULES = ("auto", "sqrt", "third", "two_thirds", "log2", "log2+1", "all")
 FINISHING_KEYS = ("calibration", "threshold", "interval")
 """The keys that act on a fitted model's scores and leave the model itself alone."""
 

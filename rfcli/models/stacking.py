@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rfcli.arrays import Floats
+from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Ensemble
@@ -59,7 +60,7 @@ def fit_stack(
     members: list = []
     held_out = []
     for fit in fits:
-        held_out.append(out_of_fold_scores(fit, sample, settings.folds, seed, jobs))
+        held_out.append(out_of_fold_scores(fit, sample, FoldPlan(seed, settings.folds), jobs))
         members.append(fit(sample))
         if progress:
             progress(len(members), len(fits))

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.models import packing
@@ -33,14 +34,15 @@ from rfcli.models.stacking import Stack
 from rfcli.trees.bags import Bags
 from rfcli.trees.trees import Trees
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 added fields with defaults, so a file of format 1 is read as it is."""
 MAX_UNPACKED = 16 * 2**30
 
 PARTS: dict[str, type] = {
     part.__name__: part
     for part in (
         Predictor, Ensemble, Trees, Bags, Linear, Scaling, Stack,
-        Calibrator, Sigmoid, Polyline, Widths,
+        Calibrator, Sigmoid, Polyline, Widths, SeenRows,
     )
 }  # fmt: skip
 

@@ -1,1 +1,1 @@
-"""From run folders to findings and one HTML page."""
+"""From run folders to one HTML page, and its text for papers."""

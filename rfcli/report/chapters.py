@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rfcli.report import answers, exhibits, paragraph
+from rfcli.report import exhibits, paragraph
 from rfcli.report.exhibits import Exhibit
-from rfcli.report.findings import findings
-from rfcli.report.prose import Prose
-from rfcli.report.study import STAGES, Study
+from rfcli.results import answers
+from rfcli.results.findings import Finding, findings
+from rfcli.results.prose import Prose
+from rfcli.results.study import STAGES, Study
 from rfcli.runs.folder import CONFIG, RunFolder
 
 TableMaker = Callable[[Study, Prose], Iterator[Exhibit]]
@@ -65,8 +66,8 @@ class Chapter:
     title: str
     about: str
     answers: list[answers.Answer]
-    findings: list[str]
-    is_checked: bool  # whether there were scores in which to look for trouble
+    findings: list[Finding]
+    is_checked: bool  # whether there was the evidence in which to look for trouble
     sections: list[Section]
     paragraph: str
     notes: list[str]
@@ -90,7 +91,7 @@ def chapter(study: Study, say: Prose, root: Path) -> Chapter:
         about=paragraph.about_data(study, say),
         answers=answers.answers(study, say),
         findings=findings(study, say),
-        is_checked=study.scores is not None,
+        is_checked=study.scores is not None and "suspects" in study.facts,
         sections=[_section(study, say, stage, root) for stage in stages],
         paragraph=paragraph.paragraph(study, say),
         notes=notes,
@@ -129,7 +130,7 @@ def _section(study: Study, say: Prose, stage: str, root: Path) -> Section:
     return Section(
         title,
         texts=[text for text in _texts(study, say, stage) if text],
-        points=_effects(study, say) if stage == "importance" else [],
+        points=list(answers.effects(study, say).values()) if stage == "importance" else [],
         tables=[table for make in makers for table in make(study, say)],
         pictures=pictures(run, patterns, say, root),
         rules=_rules(run),
@@ -144,12 +145,6 @@ def _texts(study: Study, say: Prose, stage: str) -> list[str | None]:
         "predict": paragraph.predicted,
     }
     return [write[stage](study, say)] if stage in write else []
-
-
-def _effects(study: Study, say: Prose) -> list[str]:
-    table = study.table("directions")
-    features = [] if table is None else list(table["feature"])
-    return [text for name in features if (text := answers.effect(study, say, name))]
 
 
 def _rules(run: RunFolder, most: int = 60) -> str:

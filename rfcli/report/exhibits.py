@@ -7,7 +7,6 @@ import pandas as pd
 
 from rfcli.figures.grids import Grid, grids
 from rfcli.figures.tables import (
-    BASELINE,
     grouped_ranking,
     labels,
     leaderboard_rows,
@@ -15,10 +14,10 @@ from rfcli.figures.tables import (
     method_key,
     where,
 )
-from rfcli.metrics.names import higher_is_better
-from rfcli.report.answers import verdict_on
-from rfcli.report.prose import MISSING, Prose, alike, number, span
-from rfcli.report.study import Study, first
+from rfcli.metrics.names import BASELINE, higher_is_better
+from rfcli.results.claims import verdict_on
+from rfcli.results.prose import MISSING, Prose, alike, number, span
+from rfcli.results.study import Study, first
 
 MAX_ROWS = 30
 MAX_FEATURES = 20

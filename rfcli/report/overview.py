@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from rfcli.report import answers
 from rfcli.report.exhibits import Exhibit
-from rfcli.report.prose import MISSING, Prose, number, span
-from rfcli.report.study import Study
+from rfcli.results import answers
+from rfcli.results.prose import MISSING, Prose, number, span
+from rfcli.results.study import Study
 
 
 def score_table(studies: Sequence[Study]) -> pd.DataFrame:

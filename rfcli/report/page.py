@@ -12,8 +12,8 @@ import jinja2
 from rfcli.report import markup, overview
 from rfcli.report.chapters import Chapter, Section, chapter, pictures
 from rfcli.report.exhibits import MEMBER, Exhibit
-from rfcli.report.prose import Prose
-from rfcli.report.study import Study
+from rfcli.results.prose import Prose
+from rfcli.results.study import Study
 from rfcli.runs.folder import RunFolder
 from rfcli.text import visible
 
@@ -96,7 +96,7 @@ def _markdown(report: Report, say: Prose) -> str:
     for part in report.chapters:
         blocks += [f"# {text(part.title)}", text(part.about)]
         blocks += [f"**{text(answer.question)}** {text(answer.detail)}" for answer in part.answers]
-        blocks += ["\n".join(f"- {text(finding)}" for finding in part.findings)]
+        blocks += ["\n".join(f"- {text(finding.text)}" for finding in part.findings)]
         if part.paragraph:
             blocks += [f"## {say('page.paragraph')}", text(part.paragraph)]
         blocks += [f"## {say('page.tables')}", *map(markup.markdown_table, part.tables)]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from rfcli.figures.tables import BASELINE, method_key, where
-from rfcli.report import answers
-from rfcli.report.prose import Prose, number
-from rfcli.report.study import Study, first
+from rfcli.figures.tables import method_key, where
+from rfcli.metrics.names import BASELINE
+from rfcli.results import answers, claims
+from rfcli.results.prose import Prose, number
+from rfcli.results.study import Study, first
 
 QUOTED_METRICS = {
-    "classification": ("precision", "recall", "f1", "roc_auc"),
+    "classification": ("accuracy", "precision", "recall", "f1", "roc_auc"),
     "regression": ("rmse", "mae", "interval_coverage"),
     "anomaly": ("pr_auc",),
 }
@@ -30,12 +31,11 @@ def best_setting(study: Study, say: Prose) -> str | None:
     settings = say.listing(
         f"{key} = {value}" for key, value in best["settings"].items() or [("", "")]
     )
-    chosen = say(
-        "text.best", settings=settings, metric=say.metric(best["metric"]),
-        rows=say.term("rows", best["split"]), score=number(best["value"]),
-    )  # fmt: skip
-    tested = best["test"] is not None and say("text.best_tested", score=number(best["test"]))
-    return say.sentences([chosen, tested or None])
+    chosen = say("text.best", settings=settings, rows=say.term("rows", best["split"]))
+    if best["test"] is None:
+        return say.sentences([chosen, say("text.best_untested")])
+    tested = say("text.best_tested", metric=say.metric(best["metric"]), score=number(best["test"]))
+    return say.sentences([chosen, tested])
 
 
 def selection(study: Study, say: Prose) -> str | None:
@@ -65,11 +65,16 @@ def predicted(study: Study, say: Prose) -> str:
 def about_data(study: Study, say: Prose) -> str:
     facts = study.facts
     task = facts["task"] if facts["target"] is not None else "no_target"
-    return say(
+    left_out = facts.get("left_out", {})
+    used = facts["train_rows"] + facts["test_rows"]
+    about = say(
         f"text.data_{task}", source=say.name(facts["source"]), features=facts["features"],
-        rows=facts["train_rows"] + facts["test_rows"], target=say.name(facts["target"]),
+        rows=used + sum(left_out.values()), target=say.name(facts["target"]),
         classes=len(facts["classes"]),
     )  # fmt: skip
+    reasons = [say(f"left_out.{why}", count=count) for why, count in left_out.items()]
+    lost = say("text.left_out", reasons=say.listing(reasons), used=used) if reasons else None
+    return say.sentences([about, lost])
 
 
 def _data(study: Study, say: Prose) -> Iterator[str]:
@@ -79,9 +84,12 @@ def _data(study: Study, say: Prose) -> Iterator[str]:
         yield say("text.split", train=facts["train_rows"], test=facts["test_rows"])
     if facts["folds"]:
         yield say("text.folds", folds=facts["folds"])
-    for key in ("group", "time", "weight"):
-        if getattr(data, key):
-            yield say(f"text.{key}", column=say.name(getattr(data, key)))
+    columns = {"group": facts.get("group", data.group), "time": data.time, "weight": data.weight}
+    for key, column in columns.items():
+        if column:
+            yield say(f"text.{key}", column=say.name(column))
+    if facts.get("copies"):
+        yield say("text.copies", count=facts["copies"])
 
 
 def _model(study: Study, say: Prose) -> Iterator[str]:
@@ -90,6 +98,13 @@ def _model(study: Study, say: Prose) -> Iterator[str]:
         "text.model", kind=say.term("a_model", facts["kind"]), seed=study.config.seed,
         settings=say.clauses(_settings(study, say)),
     )  # fmt: skip
+    if tunings := study.config.tunings:
+        keys = dict.fromkeys(key for tuning in tunings for grid in tuning.grid for key in grid)
+        yield say(
+            "text.tuned_cv" if facts["split"] == "cv" else "text.tuned",
+            keys=say.listing(say.term("key", key) for key in keys),
+            metric=say.metric(tunings[-1].metric),
+        )
     if facts["calibration"]:
         yield say(f"text.{facts['calibration']}")
     if facts["threshold"] is not None:
@@ -109,7 +124,11 @@ def _settings(study: Study, say: Prose) -> Iterator[str]:
     if model.takes("max_features"):
         rule = model.max_features
         if rule == "auto":
-            rule = "third" if study.facts["task"] == "regression" else "sqrt"
+            rule = (
+                study.facts.get("auto_features", "third")
+                if study.facts["task"] == "regression"
+                else "sqrt"
+            )
         key = "share" if isinstance(rule, float) else "count" if isinstance(rule, int) else rule
         yield say(f"tried.{key}", value=rule)
     if model.takes("models"):
@@ -134,6 +153,8 @@ def _results(study: Study, say: Prose) -> Iterator[str]:
         for row, text in zip(rows, quoted, strict=True)
     )
     yield say("text.results", rows=say.term("rows", score["split"]), scores=scores)
+    if claims.lacks_skill(study):
+        yield say("text.no_skill")
     if facts["task"] == "classification":
         positive = facts["positive"]
         yield (
@@ -163,12 +184,12 @@ def _comparisons(study: Study, say: Prose) -> Iterator[str]:
 
 def _importance(study: Study, say: Prose) -> Iterator[str]:
     ranking = study.ranking
-    if ranking is None:
+    if ranking is None or claims.names_no_drivers(study):
         return
     method = say.term("method", method_key(study.facts))
-    leading = ranking[ranking["feature"].isin(answers.leading_features(ranking))]
+    leading = ranking[ranking["feature"].isin(claims.drivers(study))]
     if leading.empty:
-        yield say("answer.no_feature_why", method=method)
+        yield say("answer.no_feature_why", total=len(ranking))
         return
     named = (
         say("join.aside", text=say.name(name), aside=number(value))

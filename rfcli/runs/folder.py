@@ -21,6 +21,11 @@ CONFIG = "config.yaml"
 LOG = "run.log"
 MODEL = "model.npz"
 TRIALS = "trials.jsonl"
+SHARED_FACTS = (
+    *("name", "source", "task", "target", "classes", "positive", "features"),
+    *("train_rows", "test_rows", "model", "kind", "trees"),
+)
+"""What every finished run records."""
 _MAX_RECORD_BYTES = 32 << 20
 _FIELDS = {"format": int, "status": str, "command": str, "facts": dict, "warnings": list}
 

@@ -83,7 +83,7 @@ def test_latest_is_the_newest_finished_run_that_the_command_can_use():
     trained = rf("train", write_table(), "--target", "y", *QUICK).folder
     swept = rf("sweep", "moons", *QUICK).folder
     rf("data", "t.csv", "--no-figures")
-    assert rf("train", "t.csv", "--target", "absent").status == 2
+    assert rf("sweep", "t.csv", "--target", "absent").status == 2
     assert rf("predict", "latest", "t.csv", "--no-figures").out.startswith(f"Source: run {trained}")
     assert rf("train", "latest", "--no-figures").out.startswith(f"Source: run {swept}")
 
@@ -202,7 +202,7 @@ def test_runs_lists_scores_and_only_the_settings_that_differ():
         *(first.name, "done", "test", "accuracy", f"{score:.3f}", "max_depth=none")
     ]
     assert lines[1].endswith(" max_depth=2")
-    assert "oob accuracy, best" in lines[2]
+    assert "test accuracy, best" in lines[2]
 
 
 @pytest.mark.parametrize("out", ["a", "outputs/a", "outputs/deep/a", "../beside the project"])
@@ -212,7 +212,7 @@ def test_a_run_sent_elsewhere_is_the_latest_until_it_is_gone(out, monkeypatch):
     older = rf("train", write_table(), "--target", "y", *QUICK).folder
     for _ in range(2):
         assert rf("train", "t.csv", "--target", "y", *QUICK, "--out", out).status == 0
-    assert rf("train", "t.csv", "--target", "absent", "--out", "failed").status == 2
+    assert rf("sweep", "t.csv", "--target", "absent", "--out", "failed").status == 2
     Path("../project").rename("../renamed")
     assert latest("predict").path.samefile(out)
     assert [run.status for run in list_runs()] == ["failed", "done", "done"]
@@ -272,11 +272,16 @@ def test_training_the_best_setting_may_not_replace_the_sweep_that_found_it():
 
 
 @pytest.mark.parametrize("refit", [(), ("--refit",)])
-def test_scores_on_a_table_that_trained_the_model_come_with_a_warning(refit):
+def test_rows_that_trained_the_model_are_counted_and_not_scored(refit):
     tables = [write_table(f"{seed}.csv", seed=seed) for seed in range(3)]
     run = rf("train", "0.csv", "--target", "y", "--set", "data.test_path=1.csv", *QUICK, *refit)
-    warned = ["too good" in rf("predict", run.folder, t, "--no-figures").err for t in tables]
-    assert warned == [True, bool(refit), False]
+    pd.concat(map(pd.read_csv, tables)).sample(frac=1, random_state=0).to_excel("all.xlsx")
+    done = rf("predict", run.folder, "all.xlsx", "--no-figures")
+    seen, facts = 160 if refit else 80, RunFolder.open(done.folder).facts
+    assert f"trained on: {seen}." in done.err
+    assert (facts["predicted_rows"], facts["scored_rows"]) == (240, 240 - seen)
+    assert not (rf("predict", run.folder, "0.csv", "--no-figures").folder / "metrics.csv").exists()
+    assert "trained on:" not in rf("predict", run.folder, "2.csv", "--no-figures").err
 
 
 def test_runs_on_one_table_do_not_differ_in_its_path_wherever_they_lie():

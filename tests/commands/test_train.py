@@ -93,7 +93,7 @@ def test_groups_bring_leaky_accuracy_down_to_chance():
     x = random.normal(size=(300, 4))[subject] + random.normal(size=(1200, 4)) / 100
     frame = pd.DataFrame(x).add_prefix("x").assign(subject=subject)
     frame.assign(y=random.integers(2, size=300)[subject]).to_csv("t.csv", index=False)
-    leaky = metrics(train("t.csv", "data.target=y", "data.drop=subject"))
+    leaky = metrics(train("t.csv", "data.target=y", "data.drop=subject", "data.group=none"))
     grouped = metrics(train("t.csv", "data.target=y", "data.group=subject"))
     for split, subjects in (("oob", 225), ("test", 75)):
         assert leaky["value"]["forest", split, "accuracy"] > 0.85

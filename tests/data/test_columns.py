@@ -251,10 +251,11 @@ def test_the_target_forgives_case_and_spaces_unless_two_fit():
         load(table.assign(**{"sale price": 1}), target="saleprice")
 
 
-def test_weight_group_and_time_are_not_features():
+def test_weight_and_group_are_no_features_and_time_gives_its_calendar():
     table = mixed().assign(w=np.arange(60) % 4)
     dataset = load(table, {"test": 0.25}, weight="w", time="joined")
-    assert dataset.schema.features == ("city", "amount", "age")
+    calendar = (f"joined ({part})" for part in ("year", "month", "weekday"))
+    assert dataset.schema.features == ("city", "amount", *calendar, "age")
     assert dataset.train.time.max() < dataset.test.time.min()
     assert np.array_equal(dataset.train.weight, (dataset.train.row - 1) % 4)
     assert len(set(load(table, group="city").train.group)) == 3

@@ -146,7 +146,7 @@ def test_a_table_with_no_header_is_matched_by_position():
 
 def test_only_rows_with_a_target_are_scored():
     train(COLOURS)
-    done = apply(COLOURS.head(6).assign(y=["warm", "warm", "", "warm", "", "cool"]))
+    done = apply(COLOURS.head(6).assign(size=0.5, y=["warm", "warm", "", "warm", "", "cool"]))
     assert accuracy(done) == 0.75 and "4 rows with a target" in done.out and len(read(done)) == 6
 
 
@@ -162,7 +162,7 @@ def test_intervals_explanations_and_rows_outside_the_range():
 
 
 def test_blocks_change_nothing_and_what_is_kept_is_bounded(monkeypatch):
-    train(COLOURS)
+    train(COLOURS.assign(size=COLOURS["size"] + 0.0001))
     whole = read(apply(COLOURS))
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 300)
     monkeypatch.setattr(delimited, "_BYTES_PER_COLUMN", 1)

@@ -196,7 +196,7 @@ def test_sheets_in_doubt_are_listed():
     with pytest.raises(InputError, match=r"'first', 'second'.*--sheet"):
         load(path)
     assert len(load(path, sheet="Second").train) == len(load(path, sheet="2").train) == 30
-    assert len(load(path, sheet="first", test_sheet="second").test) == 30
+    assert len(load(path, sheet="first", test_sheet="second", group="none").test) == 30
 
 
 def test_stored_numbers_beside_text_with_decimal_commas():

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
+from rfcli.data.folds import FoldPlan, check_folds
 from rfcli.data.sample import Sample
-from rfcli.data.splits import folds, holdout
+from rfcli.data.splits import holdout
 from rfcli.errors import InputError
 
 
@@ -31,7 +32,7 @@ def test_a_class_of_one_row_is_trained_on():
 
 def test_folds_test_each_row_once_with_even_classes():
     y = np.array([0] * 83 + [1] * 12)
-    tests = [test for _, test in folds(sample(y), 5, seed=0)]
+    tests = [test for _, test in FoldPlan(0).splits(sample(y))]
     assert sorted(np.concatenate(tests)) == list(range(95))
     assert {len(test) for test in tests} == {19} and {y[test].sum() for test in tests} == {2, 3}
 
@@ -39,14 +40,14 @@ def test_folds_test_each_row_once_with_even_classes():
 def test_groups_stay_together():
     group = np.random.default_rng(0).integers(0, 30, 200)
     rows = sample(group % 2, group=group)
-    for train, test in [holdout(rows, 0.25, 0), *folds(rows, 4, 0)]:
+    for train, test in [holdout(rows, 0.25, 0), *FoldPlan(0, 4).splits(rows)]:
         assert 25 < len(test) < 75 and not set(group[train]) & set(group[test])
 
 
 def test_test_rows_come_strictly_later():
     time = np.random.default_rng(0).integers(0, 40, 200).astype(float)
     rows = sample(np.arange(200) % 2, time=time)
-    for train, test in [holdout(rows, 0.25, 0), *folds(rows, 4, 0)]:
+    for train, test in [holdout(rows, 0.25, 0), *FoldPlan(0, 4).splits(rows)]:
         assert len(test) > 25 and time[train].max() < time[test].min()
 
 
@@ -62,6 +63,6 @@ def test_splits_that_cannot_be_made():
     with pytest.raises(InputError, match="none of the 4 rows"):
         holdout(sample([0, 1, 0, 1]), 4, 0)
     with pytest.raises(InputError, match="at least 3 groups"):
-        folds(sample([0, 1, 0, 1], group=np.array([0, 0, 1, 1])), 3, 0)
+        check_folds(sample([0, 1, 0, 1], group=np.array([0, 0, 1, 1])), 3)
     with pytest.raises(InputError, match="2 different times"):
         holdout(sample([0, 1, 0, 1], time=np.zeros(4)), 0.5, 0)

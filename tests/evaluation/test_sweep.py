@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rfcli.data.folds import FoldPlan
 from rfcli.data.settings import SplitSettings
 from rfcli.errors import InputError
 from rfcli.evaluation.crossvalidation import cross_validate
@@ -83,7 +84,11 @@ def test_folds_judge_where_out_of_bag_rows_cannot(grid, train):
     assert sweep.judged_on == "cv"
     assert ("oob" in set(sweep.table()["split"])) == (train.time is None)
     point = sweep.shown()[0]
-    plain = cross_validate(point.settings, train, 5, split_seed=42, stratify=True, seed=1, jobs=1)
+
+    def learn(rows):
+        return fitted(rows, **point.settings.model_dump()).predictor
+
+    plain = cross_validate("", learn, train, FoldPlan(42), jobs=1)
     assert sweep.average(point, "cv", "brier").mean == brier(plain)
 
 

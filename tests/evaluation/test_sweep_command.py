@@ -50,15 +50,15 @@ def plain_table():
     return (rf(*SWEEP, "--out", "plain").folder / "sweep.csv").read_bytes()
 
 
-def test_the_best_setting_trains_to_the_score_that_chose_it():
-    done = rf(*SWEEP, "--repeats", 1, "--out", "run")
+def test_the_best_setting_trains_to_its_test_score_and_the_rows_that_chose_it_give_none():
+    rf(*SWEEP, "--repeats", 1, "--out", "run")
     best = json.loads(Path("run/run.json").read_text())["facts"]["best"]
-    assert "optimistic" in done.out
     model = yaml.safe_load(Path("run/best.yaml").read_text())["model"]
     assert model["min_samples_leaf"] == best["settings"]["min_samples_leaf"]
     metrics = pd.read_csv(rf("train", "run/best.yaml", "--no-figures").folder / "metrics.csv")
-    trained = metrics.query("model == 'forest' and split == 'oob' and metric == 'accuracy'")
-    assert trained["value"].item() == pytest.approx(best["value"])
+    trained = metrics.query("model == 'forest' and metric == 'accuracy'").set_index("split")
+    assert list(trained.index) == ["train", "test"]
+    assert trained["value"]["test"] == pytest.approx(best["test"])
 
 
 def test_a_failed_trial_is_told_and_the_rest_go_on():
@@ -85,7 +85,9 @@ def test_a_killed_sweep_resumes_to_the_same_table_unless_the_data_changed():
     assert (folder / "sweep.csv").read_bytes() == plain_table()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a scheduler, its two workers, and a function that adopts a process."""
     with ExitStack() as stack:
 
         def started(process):
@@ -105,11 +107,29 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(tmp_path):
         options = ("--scheduler-file", card, "--nthreads", 1, "--no-nanny")
         workers = [dask("worker", *options, "--local-directory", tmp_path) for _ in range(2)]
         wait_for(lambda: Path("dask.log").read_text().count("Registered to") == 2, scheduler)
-        sweep = started(start_rf(*SWEEP, "--cluster", json.loads(card.read_text())["address"]))
-        folder = started_run(sweep)
-        workers[0].kill()
-        assert (folder / "trials.jsonl").read_bytes().count(b"\n") < TRIALS
-        assert sweep.wait(120) == 0, sweep.communicate()
+        yield json.loads(card.read_text())["address"], workers, started
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(cluster):
+    address, workers, started = cluster
+    sweep = started(start_rf(*SWEEP, "--cluster", address))
+    folder = started_run(sweep)
+    workers[0].kill()
+    assert (folder / "trials.jsonl").read_bytes().count(b"\n") < TRIALS
+    assert sweep.wait(120) == 0, sweep.communicate()
+    assert (folder / "sweep.csv").read_bytes() == plain_table()
+
+
+def test_a_cluster_that_loses_every_worker_says_so_and_can_be_resumed(cluster):
+    address, workers, started = cluster
+    impatient = "import rfcli.evaluation.sweep_cluster as c; c.PATIENCE = 1\n"
+    impatient += "import rfcli.cli; rfcli.cli.main()"
+    sweep = started(start_python("-c", impatient, *SWEEP, "--cluster", address))
+    folder = started_run(sweep)
+    for worker in workers:
+        worker.kill()
+    assert "lost every worker" in sweep.communicate(timeout=120)[1]
+    assert rf("sweep", folder, "--resume", "--no-figures").status == 0
     assert (folder / "sweep.csv").read_bytes() == plain_table()
 
 

@@ -58,14 +58,14 @@ def test_the_default_run(table):
     directions = read(done, "directions").set_index("feature")
     assert directions.loc["months", "direction"] == "falls"
     assert directions.loc["plan", "highest"] == "monthly"
-    assert "└ paid" in done.out and "P(yes) falls" in done.out
+    assert "└ paid" in done.out and "left = yes falls" in done.out
 
 
 def test_every_table_is_the_same_for_any_jobs(table):
     extras = [f"importance.{key}=true" for key in ("shap", "select", "per_class")]
     one, three = (importance(table, *extras, jobs=jobs) for jobs in (1, 3))
     files = sorted(path.name for path in one.folder.glob("*.csv"))
-    assert len(files) == 9
+    assert len(files) == 10
     for name in files:
         assert (one.folder / name).read_bytes() == (three.folder / name).read_bytes(), name
     verdicts = read(one, "selection").set_index("feature")["verdict"]

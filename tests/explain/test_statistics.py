@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from rfcli.data.sample import Sample
 from rfcli.explain.association import association, find_groups, mid_ranks
 from rfcli.explain.dependence import direction
 from rfcli.explain.effects import Effects, chosen_rows
@@ -141,3 +142,12 @@ def test_mid_ranks():
 )
 def test_direction(curve, word):
     assert direction(np.array(curve, float), widest=10) == word
+
+
+def test_a_wide_table_gets_enough_trees_to_confirm_its_many_signals():
+    random = np.random.default_rng(0)
+    y, x = np.arange(60) % 2, random.normal(size=(60, 1000))
+    x[:, :60] += 2 * y[:, None]
+    sample = Sample(x, np.zeros(1000, int), "classification", y, ("a", "b"), 1)
+    confirmed = select_features(sample, seed=0, jobs=1).confirmed
+    assert confirmed[:60].sum() >= 45 and confirmed[60:].sum() <= 2

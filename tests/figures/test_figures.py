@@ -12,6 +12,7 @@ from rfcli.figures.catalogue import FIGURES, plan
 from rfcli.figures.rendering import render
 from rfcli.figures.settings import FigureSettings
 from rfcli.figures.tables import MAX_POINTS, labels
+from rfcli.runs.folder import RunFolder
 from tests.figures.inspection import inspect, plots_of
 from tests.report import examples
 from tests.running import rf, start_rf
@@ -136,3 +137,19 @@ def test_series_differ_without_colour():
 def test_blanks_do_not_turn_whole_number_labels_into_fractions():
     assert labels(pd.Series([5, np.nan, 10])).dropna().tolist() == ["5", "10"]
     assert labels(pd.Series([0.5, 1.0])).tolist() == ["0.5", "1.0"]
+
+
+def test_a_figure_says_when_it_shows_a_refit_or_only_some_levels(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc"))
+    frame["town"] = [f"t{row % 25}" for row in range(300)]
+    frame["y"] = frame["a"] + frame["b"] + np.arange(300) % 25
+    report = examples.report_on(frame, tmp_path, "--target", "y", "--trees", "20")
+    for part, name, words in (
+        ("train", "regions", "refitted on 2 of 4 features"),
+        ("importance", "dependence", "top and bottom 5 of 25"),
+        ("data", "distributions", "8 commonest of 25"),
+    ):
+        run = RunFolder.open(report / part)
+        plot = next(p for p in plan(run.table, run.facts, FigureSettings()) if p.name == name)
+        texts, faults = inspect(plot)
+        assert faults == [] and words in " ".join(texts)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Column, Schema
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
@@ -70,7 +71,8 @@ STORABLE = {
 
 def storable(name):
     data, settings = STORABLE[name]
-    return fitted(mixed(rows=60, **data), **settings).predictor
+    sample = mixed(rows=60, **data)
+    return replace(fitted(sample, **settings).predictor, seen=SeenRows.of(sample.x, sample.y))
 
 
 def answers(predictor, x):

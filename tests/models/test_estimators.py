@@ -134,3 +134,22 @@ def test_arrays_need_neither_scikit_learn_nor_pandas():
         "print(*{'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert start_python("-c", script).communicate() == ("\n", "")
+
+
+@pytest.mark.parametrize("size", [1e308, 1e-308])
+def test_weights_of_any_size_act_as_weights_of_one(size):
+    x = np.random.default_rng(0).normal(size=(80, 2))
+    huge, plain = (
+        RandomForestClassifier(10, oob_score=True, random_state=0).fit(x, x[:, 0] > 0, [each] * 80)
+        for each in (size, 1)
+    )
+    assert np.array_equal(huge.predict_proba(x), plain.predict_proba(x))
+    assert huge.oob_score_ == plain.oob_score_ > 0.9
+
+
+def test_oob_score_may_be_a_function():
+    x = np.random.default_rng(0).normal(size=(80, 2))
+    forest = RandomForestRegressor(30, oob_score=lambda y, p: np.abs(y - p).max(), random_state=0)
+    assert forest.fit(x, x[:, 0]).oob_score_ == np.abs(x[:, 0] - forest.oob_prediction_).max()
+    labels = RandomForestClassifier(30, oob_score=lambda y, p: {*y, *p}, random_state=0)
+    assert labels.fit(x, np.where(x[:, 0] > 0, "u", "d")).oob_score_ == {"u", "d"}

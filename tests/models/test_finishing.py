@@ -5,7 +5,7 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 
 from rfcli.metrics.scores import score
-from rfcli.models.calibration import _fit_polyline
+from rfcli.models.calibration import _fit_polyline, fit_calibrator
 from rfcli.models.threshold import choose_threshold
 from tests.models.samples import fitted, in_time, miscalibration, mixed
 
@@ -30,7 +30,7 @@ def test_isotonic_pools_are_those_of_scikit_learn():
     scores, weight = random.random(500).round(2), random.uniform(0.5, 2, 500)
     target = (random.random(500) < scores).astype(float)
     expected = IsotonicRegression().fit(scores, target, weight).predict(scores)
-    found = _fit_polyline(scores, target, weight).frequencies
+    found = _fit_polyline(scores, target, weight).frequencies[1:-1]
     np.testing.assert_allclose(found, np.unique(expected))
 
 
@@ -98,3 +98,11 @@ def test_calibration_works_with_fewer_than_five_groups():
     sample = replace(mixed(), group=np.arange(200) % 4)
     assert np.isfinite(fitted(sample, trees=40, calibration="platt").out_of_bag).all()
     assert fitted(sample, kind="linear", calibration="platt").predictor.calibrator is not None
+
+
+@pytest.mark.parametrize("method", ["platt", "isotonic"])
+def test_a_calibrator_rises_even_where_the_held_out_scores_fall(method):
+    scores, y = np.linspace(0.3, 0.7, 24), np.repeat([1, 0], 12)
+    calibrator = fit_calibrator(method, np.column_stack([1 - scores, scores]), y, None)
+    every = np.linspace(0, 1, 101)
+    assert (np.diff(calibrator(np.column_stack([1 - every, every]))[:, 1]) > 0).all()

@@ -37,3 +37,12 @@ def test_a_constant_target_has_intervals_of_no_width():
 def test_too_few_rows_for_the_level_are_refused():
     with pytest.raises(InputError, match="needs about 99 held-out"):
         fitted(mixed("regression", 30), trees=20, interval=0.99)
+
+
+def test_a_target_that_is_never_negative_gets_no_negative_bound():
+    sample = mixed("regression", 300)
+    sales = np.random.default_rng(0).exponential(size=300) ** 2
+    for shift, is_negative in ((0, False), (-0.01, True)):
+        predictor = fitted(replace(sample, y=sales + shift), trees=20, interval=0.9).predictor
+        low, _ = predictor.bounds(sample.x, predictor.scores(sample.x))
+        assert (low.min() < 0) == is_negative

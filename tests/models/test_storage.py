@@ -95,8 +95,8 @@ def test_the_file_is_a_third_of_a_pickle(task, peer, path):
 
 def test_a_newer_format_is_named(path):
     header, members = opened(path)
-    rewrite(path, header | {"format": 2}, members)
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    rewrite(path, header | {"format": 99}, members)
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         load(path)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from rfcli.models.storage import FORMAT, PARTS, load, save
+from rfcli.trees.bags import Bags
 from tests.models.samples import STORABLE, answers, storable
 
 STORED = Path(__file__).with_name("stored")
@@ -31,6 +32,14 @@ def test_a_stored_file_gives_its_recorded_answers(path):
 def test_the_current_format_has_a_file_with_every_part():
     content = b"".join(path.read_bytes() for path in CURRENT.glob("*.npz"))
     assert [part for part in PARTS if f'"part":"{part}"'.encode() not in content] == []
+
+
+def test_the_bags_that_a_stored_model_draws_again_never_change():
+    drawn = [Bags(7, 8, *options).counts(range(2, 4)).tolist() for options in ((), (False, 0.5))]
+    assert drawn == [
+        [[1, 2, 1, 2, 0, 0, 1, 1], [0, 0, 2, 1, 1, 2, 2, 0]],
+        [[0, 0, 1, 1, 1, 0, 1, 0], [1, 0, 1, 0, 1, 0, 0, 1]],
+    ]
 
 
 if __name__ == "__main__":

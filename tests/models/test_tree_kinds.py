@@ -7,6 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
+from rfcli.models.forest import fit_forest
+from rfcli.models.settings import ModelSettings
 from tests.trees.cases import assert_same_trees, fit, mixed_sample, sample_of
 
 
@@ -80,3 +82,15 @@ def test_a_forest_too_large_to_hold_is_refused_with_the_estimate():
     sample = sample_of(np.arange(30_000), np.arange(30_000) * 1.0)
     with pytest.raises(InputError, match=r"6,000,000,000 nodes \(126 GB\)"):
         fit(sample, trees=100_000)
+
+
+def test_the_default_for_quantities_is_not_starved_by_one_strong_feature():
+    x = np.random.default_rng(0).uniform(size=(1200, 12))
+    y = np.sin(12 * x[:, 0]) * (1 + x[:, 1])
+    sample = Sample(x[:600], np.zeros(12, int), "regression", y[:600])
+
+    def r2(rule):
+        forest = fit_forest(ModelSettings(trees=40, max_features=rule), sample, seed=0, jobs=1)
+        return 1 - np.mean((forest.predict(x[600:])[:, 0] - y[600:]) ** 2) / y[600:].var()
+
+    assert r2("all") - r2("auto") < (r2("all") - r2("third")) / 3

@@ -1,13 +1,17 @@
 import re
+import shutil
 import string
+import subprocess
 import tomllib
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from rfcli.report import markup
 from rfcli.report.exhibits import Exhibit
-from rfcli.report.prose import Prose, number
+from rfcli.results.prose import Prose, number
 from tests.report import examples
 from tests.running import rf
 
@@ -19,24 +23,24 @@ def read(folder, name):
 def test_the_paragraph_quotes_the_run_s_numbers():
     report = examples.two_classes()
     scores = pd.read_csv(report / "train/metrics.csv").set_index(["model", "split", "metric"])
-    value, low, high = scores.loc["forest", "test", "accuracy"]
+    value, low, high = scores.loc["forest", "test", "roc_auc"]
     paragraph = read(report, "report.md").partition("## Methods and results")[2].split("\n\n")[1]
-    assert f"accuracy {value:.3f} (95% CI {low:.3f} to {high:.3f})" in paragraph
+    assert f"ROC-AUC {value:.3f} (95% CI {low:.3f} to {high:.3f})" in paragraph
     assert (
-        f"A single tree gave accuracy {scores.loc['tree', 'test', 'accuracy']['value']:.3f}"
+        f"A single tree gave ROC-AUC {scores.loc['tree', 'test', 'roc_auc']['value']:.3f}"
         in paragraph
     )
     assert "180 rows and held out 60" in paragraph
     assert "30 trees" in paragraph
 
 
-def test_the_page_leads_with_the_answer_and_labels_the_best_score_optimistic():
+def test_the_page_leads_with_the_answer():
     page = read(examples.two_classes(), "report.html").partition("<body>")[2]
-    order = ["How good is", "Which features", "How many trees", "How each column", "optimistic"]
+    order = ["How good is", "Which features", "How many trees", "How each column", "best setting"]
     places = [page.index(text) for text in order]
     assert places == sorted(places)
-    assert re.search(r"As \$a_\$ grows from \S+ to \S+, the probability of \S+ = =1\+1 rises", page)
-    assert "When plan is 月付" in page
+    assert re.search(r"As \$a_\$ grows from .* held as they are, the prob.* = =1\+1 rises", page)
+    assert "averages highest for 月付" in page
 
 
 def test_many_models_get_a_row_each_and_a_paired_verdict():
@@ -96,3 +100,25 @@ def test_markup_keeps_users_text_as_text():
 )
 def test_numbers(value, text):
     assert number(value) == text
+
+
+SYMBOLS = ["β-carotene", "PM2.5 (μg/m³)", "age ≥ 65", "µS ± 2 ℃", "CO₂ × ΔΩ", "café", "a\x1bb"]
+
+
+@pytest.mark.skipif(not shutil.which("xelatex"), reason="needs XeLaTeX")
+def test_the_latex_compiles_as_it_says_with_no_character_lost():
+    text = markup.latex_file([Exhibit("T", ["name"], [[name] for name in SYMBOLS], "l")])
+    assert text.startswith("% Compile with XeLaTeX")
+    preamble = "\n".join(re.findall(r"^% (\\.*)", text, re.MULTILINE))
+    document = f"\\documentclass{{article}}{preamble}\\begin{{document}}{text}\\end{{document}}"
+    Path("paper.tex").write_text(document, encoding="utf-8")
+    done = subprocess.run(["xelatex", "-halt-on-error", "paper.tex"], capture_output=True)
+    assert done.returncode == 0, done.stdout
+    assert b"Missing character" not in Path("paper.log").read_bytes()
+
+
+def test_control_codes_are_spelled_out_in_every_file(tmp_path):
+    frame = pd.DataFrame({"a\x1b[2J\x07": np.arange(80) / 7, "y": ["p\x07"] * 40 + ["q"] * 40})
+    report = examples.report_on(frame, tmp_path, "--target", "y", "--trees", "10")
+    for name in ("report.html", "report.md", "tables.tex", "train/rules.txt"):
+        assert not {"\x1b", "\x07"} & set(read(report, name)) and "x1b" in read(report, name)

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from rfcli.figures import marks, theme
 from rfcli.figures.plot import Plot
 from rfcli.figures.sheet import Sheet
-from rfcli.figures.tables import BASELINE, held_out_scores, numbers, where
+from rfcli.figures.tables import held_out_scores, numbers, where
+from rfcli.metrics.names import BASELINE
 
 MAX_CLASSES = 40
 MAX_WRITTEN_CELLS = 150

@@ -46,7 +46,7 @@ def distributions(sheet: Sheet, plot: Plot) -> None:
         else:
             _histograms(sheet, axes, rows, feature, target)
         _ticks_across(sheet, axes, feature)
-        axes.set_title(sheet.name(feature.name, width + 0.1))
+        axes.set_title(_named(sheet, feature, width + 0.1))
 
 
 def bootstrap(sheet: Sheet, plot: Plot) -> None:
@@ -92,13 +92,19 @@ def _scatter(
         _styles(sheet, rows).scatter(sheet, axes, x, y, rows.target.astype(int), target)
     else:
         sheet.colour_bar(marks.dots(axes, x, y, c=rows.target, cmap=theme.QUANTITIES), target)
-    axes.set(xlabel=sheet.name(across.name), ylabel=sheet.name(up.name))
+    axes.set(xlabel=_named(sheet, across), ylabel=_named(sheet, up))
     _ticks_across(sheet, axes, across)
     if up.levels:
         names = sheet.fonts.fit_all(up.levels[:MAX_LEVELS], 1.2, theme.SMALL)
         axes.set_yticks(range(len(names)), names)
     elif _is_discrete(up):
         marks.whole_ticks(axes.yaxis)
+
+
+def _named(sheet: Sheet, feature: Feature, *width: float) -> str:
+    name, total = sheet.name(feature.name, *width), len(feature.levels)
+    some = sheet.words("label.some_levels", shown=MAX_LEVELS, total=total)
+    return f"{name}\n{some}" if total > MAX_LEVELS else name
 
 
 def _ticks_across(sheet: Sheet, axes: Axes, feature: Feature) -> None:

@@ -26,6 +26,8 @@ def dependence(sheet: Sheet, plot: Plot) -> None:
         curves = where(plot.tables["dependence"], feature=row["feature"], output=row["output"])
         _dependence(sheet, axes, curves, row["direction"] == "levels")
         direction = sheet.words.term("direction", row["direction"])
+        if row["direction"] == "levels" and (total := curves["x"].nunique()) > MAX_LEVELS:
+            direction = sheet.words("label.end_levels", shown=MAX_LEVELS // 2, total=total)
         axes.set_title(f"{sheet.name(row['feature'], width + 0.2)}\n{direction}")
         axes.set_ylabel(_output(sheet, plot, row["output"]))
     low, high = np.transpose([axes.get_ylim() for axes in panels])

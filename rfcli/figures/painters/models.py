@@ -11,8 +11,7 @@ from matplotlib.image import AxesImage
 from rfcli.figures import marks, theme
 from rfcli.figures.plot import Plot
 from rfcli.figures.sheet import Sheet
-from rfcli.figures.tables import leaderboard_rows, numbers, thinned, where
-from rfcli.metrics.names import headline
+from rfcli.figures.tables import leaderboard_rows, named_metric, numbers, thinned, where
 
 MAX_PANELS = 9
 BAR_COLOURS = (theme.BLUE, theme.ORANGE, theme.INK, theme.PALE)
@@ -155,7 +154,10 @@ def _image(axes: Axes, grid: pd.DataFrame, values: np.ndarray, **style: Any) -> 
 
 
 def _region_title(sheet: Sheet, plot: Plot, model: str, width: float) -> str:
-    name, score = sheet.term("model", model, width), plot.facts.get("plane_scores", {}).get(model)
-    if score is None:
-        return name
-    return f"{name}\n{sheet.words.term('metric', headline(plot.facts['task']))} {score:.3f}"
+    lines, facts = [sheet.term("model", model, width)], plot.facts
+    if facts["features"] > len(facts["plane"]):
+        lines.append(sheet.words("label.refitted", total=facts["features"]))
+    if (score := facts.get("plane_scores", {}).get(model)) is not None:
+        metric = sheet.words.term("metric", named_metric(facts))
+        lines.append(sheet.words("label.plane_score", metric=metric, score=score))
+    return "\n".join(part for line in lines for part in sheet.fonts.wrap(line, width + 0.15, 9))

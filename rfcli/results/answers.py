@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rfcli.figures.tables import BASELINE, method_key
-from rfcli.metrics.names import higher_is_better
-from rfcli.report.growth import growth
-from rfcli.report.prose import Prose, number, shortened
-from rfcli.report.study import Study, first
-
-NAMED_FEATURES = 5
-MINOR_SHARE = 0.1  # of the top feature's importance
+from rfcli.figures.tables import method_key
+from rfcli.metrics.names import BASELINE
+from rfcli.results import claims
+from rfcli.results.claims import verdict_on
+from rfcli.results.growth import growth
+from rfcli.results.prose import Prose, number, shortened, told_apart
+from rfcli.results.study import Study
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,32 @@ def quality(study: Study, say: Prose) -> Answer | None:
     detail = [
         say("answer.score", model=model, metric=say.metric(metric), estimate=say.estimate(score),
             rows=say.term("rows", score["split"])),
-        _against_guessing(study, say, metric),
-        _against_one_tree(study, say, metric),
+        against_guessing(study, say),
+        None if claims.lacks_skill(study) else _against_one_tree(study, say, metric),
     ]  # fmt: skip
     short = f"{say.metric(metric, capital=True)} {number(score['value'])}"
+    if claims.lacks_skill(study):
+        short = say("join.aside", text=say("answer.no_skill"), aside=short)
     return Answer(say("answer.how_good"), short, say.sentences(detail))
 
 
-def features(study: Study, say: Prose) -> Answer | None:
+def features(study: Study, say: Prose, described: int = 3) -> Answer | None:
+    """With the direction of the first few."""
     ranking, question = study.ranking, say("answer.which_features")
     if ranking is None:
         return None
-    leading = leading_features(ranking)
-    method = say.term("method", method_key(study.facts))
+    if claims.names_no_drivers(study):
+        return Answer(question, say("answer.no_driver"), say("answer.no_driver_why"))
+    leading, method = claims.drivers(study), say.term("method", method_key(study.facts))
     if not leading:
-        detail = [say("answer.no_feature_why", method=method), _leading_group(study, say)]
+        detail = [say("answer.no_feature_why", total=len(ranking)), _leading_group(study, say)]
         return Answer(question, say("answer.no_feature"), say.sentences(detail))
+    sentences = effects(study, say) if described else {}
     detail = [
         say("answer.leading", method=method, names=say.names(leading)),
-        _clear_count(ranking, say),
+        say("answer.clear", count=len(claims.clear_features(study)), total=len(ranking)),
         _leading_group(study, say),
-        *(effect(study, say, name) for name in leading[:3]),
+        *(sentences.get(name) for name in leading[:described]),
     ]
     return Answer(
         question, say("join.comma").join(map(shortened, leading[:3])), say.sentences(detail)
@@ -77,40 +81,29 @@ def trees(study: Study, say: Prose) -> Answer | None:
         f"answer.{case}", metric=say.metric(curve.metric), rows=say.term("rows", curve.split),
         trees=curve.trees[at], fewer=curve.trees[at - 1], most=curve.trees[-1],
         score=number(curve.score[at]), before=number(curve.score[at - 1]),
-        best=number(curve.score[curve.best]), tolerance=number(curve.tolerance),
+        best=number(curve.score[curve.best]), tolerance=f"{100 * curve.tolerance:g}%",
     )  # fmt: skip
     short = "more_than" if case in ("improving", "unsettled") else "about"
     return Answer(say("answer.how_many"), say(f"answer.{short}", trees=curve.trees[at]), detail)
 
 
-def leading_features(ranking: pd.DataFrame) -> list[str]:
-    """The top features that are clearly above zero, and not dwarfed by the first."""
-    clear = ranking[ranking["low"].fillna(ranking["value"]) > 0]
-    major = clear[clear["value"] >= MINOR_SHARE * clear["value"].max()]
-    return list(major["feature"].head(NAMED_FEATURES))
+def effects(study: Study, say: Prose) -> dict[str, str]:
+    """Which way each feature that clearly matters moves the prediction."""
+    table, clear = study.table("directions"), claims.influential(study)
+    rows = [] if table is None else table[table["feature"].isin(clear)].iterrows()
+    return {row["feature"]: _effect(study, say, row) for _, row in rows}
 
 
-def effect(study: Study, say: Prose, feature: str) -> str | None:
-    """Which way a feature moves the prediction."""
-    row = first(study.table("directions"), feature=feature)
-    if row is None:
-        return None
+def _effect(study: Study, say: Prose, row: pd.Series) -> str:
     output = say(f"output.{study.facts['task']}", output=say.name(row["output"]),
                  target=say.name(study.facts["target"]))  # fmt: skip
     ends = {end: say.name(row[end]) if row["direction"] == "levels" else _short(row[end])
             for end in ("highest", "lowest")}  # fmt: skip
+    low, high = told_apart(row["low_value"], row["high_value"])
     return say(
-        f"effect.{row['direction']}", output=output, feature=say.name(feature),
-        high=number(row["high_value"]), low=number(row["low_value"]), **ends,
+        f"effect.{row['direction']}", output=output, feature=say.name(row["feature"]),
+        high=high, low=low, **ends,
     )  # fmt: skip
-
-
-def verdict_on(lead: pd.Series, metric: str) -> str:
-    """`better`, `worse` or `level`, by whether the paired interval leaves out zero."""
-    has_spread = lead["low"] < lead["high"]  # a few rows that all agree give no interval
-    if not (has_spread and (lead["low"] > 0 or lead["high"] < 0)):
-        return "level"
-    return "better" if (lead["value"] > 0) == higher_is_better(metric) else "worse"
 
 
 def _short(value: str) -> str:
@@ -120,13 +113,30 @@ def _short(value: str) -> str:
     return re.sub("^-", "−", value)
 
 
-def _against_guessing(study: Study, say: Prose, metric: str) -> str | None:
-    if study.facts["task"] == "anomaly":
-        return say("answer.guess_anomaly") if metric == "roc_auc" else None
-    guess = study.score(metric, BASELINE)
-    if guess is None:
+def against_guessing(study: Study, say: Prose) -> str | None:
+    """The verdict: whether the model beats guessing, and by what evidence."""
+    score, evidence = study.score(), claims.skill(study)
+    if score is None or study.score(claims.skill_metric(study)) is None:
         return None
-    return say(f"answer.guess_{study.facts['task']}", score=number(round(guess["value"], 3)))
+    metric, task = score["metric"], study.facts["task"]
+    guess, lead = study.score(metric, BASELINE), study.lead_over(BASELINE, metric)
+    guessed = None
+    if metric == "roc_auc":
+        guessed = say("answer.guess_ranking")
+    elif guess is not None:
+        guessed = say(f"answer.guess_{task}", score=number(round(guess["value"], 3)))
+    if evidence is None:
+        return say.sentences([guessed, say("answer.beats_no")])
+    is_same = (evidence["metric"], evidence["split"]) == (metric, score["split"])
+    if is_same or (lead is not None and verdict_on(lead, metric) == "better"):
+        return say.sentences([guessed, say("answer.beats_yes")])
+    elsewhere = say(
+        "answer.beats_elsewhere", metric=say.metric(evidence["metric"]),
+        estimate=say.estimate(evidence), rows=say.term("rows", evidence["split"]),
+        chance=number(round(claims.chance(study, evidence["split"]), 3)),
+    )  # fmt: skip
+    unclear = None if lead is None else say("answer.beats_unclear")
+    return say.sentences([guessed, unclear, elsewhere])
 
 
 def _against_one_tree(study: Study, say: Prose, metric: str) -> str | None:
@@ -142,21 +152,14 @@ def _against_one_tree(study: Study, say: Prose, metric: str) -> str | None:
     )  # fmt: skip
 
 
-def _clear_count(ranking: pd.DataFrame, say: Prose) -> str | None:
-    if ranking["low"].isna().all():
-        return None
-    return say("answer.clear", count=(ranking["low"] > 0).sum(), total=len(ranking))
-
-
 def _leading_group(study: Study, say: Prose) -> str | None:
     """A group that ranks among the first three, whose members would each look weaker alone."""
-    groups = study.table("groups")
-    for _, row in pd.DataFrame().iterrows() if groups is None else groups.head(3).iterrows():
-        members = study.facts["groups"].get(row["group"])
-        if members and row["low"] > 0:
-            named = [say.name(member) for member in members[:4]]
-            more = [say("join.more", count=len(members) - 4)] if len(members) > 4 else []
-            return say("answer.group", names=say.listing(named + more), rank=int(row["rank"]))
+    groups = claims.clear_groups(study)
+    for name, rank in groups.loc[groups["rank"] <= 3, ["group", "rank"]].to_numpy():
+        members = study.facts["groups"][name]
+        named = [say.name(member) for member in members[:4]]
+        more = [say("join.more", count=len(members) - 4)] if len(members) > 4 else []
+        return say("answer.group", names=say.listing(named + more), rank=int(rank))
     return None
 
 

@@ -24,7 +24,9 @@ class Study:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return {key: value for run in self.runs.values() for key, value in run.facts.items()}
+        """Where runs differ, as on which rows scored the model, rf train has the last word."""
+        runs = sorted(self.runs.values(), key=lambda run: run.command == "train")
+        return {key: value for run in runs for key, value in run.facts.items()}
 
     def table(self, name: str) -> pd.DataFrame | None:
         """None if no run has it, or it has no rows."""

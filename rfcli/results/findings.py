@@ -1,45 +1,59 @@
 """Signs of real trouble in a study's numbers. Each check yields a sentence if it has cause."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from rfcli.figures.rows import training_rows
-from rfcli.figures.tables import BASELINE, where
-from rfcli.metrics.names import higher_is_better
-from rfcli.report.answers import verdict_on
-from rfcli.report.growth import growth
-from rfcli.report.prose import Prose, number
-from rfcli.report.study import Study, first
+from rfcli.data.names import match_names
+from rfcli.data.settings import NO_GROUP
+from rfcli.figures.tables import where
+from rfcli.metrics.names import BASELINE, headline, higher_is_better
+from rfcli.results import claims
+from rfcli.results.claims import verdict_on
+from rfcli.results.growth import growth
+from rfcli.results.prose import Prose, number
+from rfcli.results.study import Study, first
 
 OOB_GAP = 0.02
 OOB_MARGINS = 1.3  # times the 95% margin of the gap, which makes it a 99% one
 IMBALANCE_GAP = 0.08
-LEAK_EXPLAINS = 0.97
+
 LEAK_SHARE, LEAK_SCORE = 0.85, 0.98
 WIDE_INTERVAL = 0.15
 LOW_COVERAGE = 0.95
 CALIBRATION_ERROR, CALIBRATION_ROWS = 0.07, 500
 
 
-def findings(study: Study, say: Prose) -> list[str]:
+class Finding(NamedTuple):
+    kind: str
+    text: str
+
+
+def findings(study: Study, say: Prose) -> list[Finding]:
+    """Those that these runs have the evidence for, be they one command's or a whole report's."""
     checks = (
-        _giveaway, _chance, _imbalance, _out_of_bag_gap, _still_improving, _beaten,
+        _giveaway, _subjects, _chance, _imbalance, _out_of_bag_gap, _still_improving, _beaten,
         _narrow_intervals, _miscalibrated, _few_rows, _few_votes, _failed_trials,
     )  # fmt: skip
-    return [text for check in checks for text in check(study, say)]
+    return [
+        Finding(check.__name__.lstrip("_"), text) for check in checks for text in check(study, say)
+    ]
+
+
+def _subjects(study: Study, say: Prose) -> Iterator[str]:
+    suspects, data = study.facts.get("suspects", {}).get("subjects", {}), study.config.data
+    names = [name for name in suspects if not match_names(data.keep, [name])]
+    if names and data.group != NO_GROUP:
+        yield say("finding.subjects", name=say.name(names[0]), share=suspects[names[0]])
 
 
 def _giveaway(study: Study, say: Prose) -> Iterator[str]:
-    train, columns = study.table("train"), study.table("columns")
-    if train is not None and columns is not None:
-        features = training_rows(train, columns, study.facts).features
-        suspects = [feature for feature in features if feature.explains >= LEAK_EXPLAINS][:3]
-        if suspects:
-            names = say.names(feature.name for feature in suspects)
-            yield say("finding.giveaway", names=names, share=suspects[-1].explains)
-            return
-    ranking, score = study.ranking, study.score()
+    if suspects := study.facts.get("suspects", {}).get("giveaways"):
+        yield say("finding.giveaway", names=say.names(suspects), share=min(suspects.values()))
+        return
+    plain = headline(study.facts["task"])
+    ranking, score = study.ranking, study.score(plain.replace("accuracy", "balanced_accuracy"))
     if ranking is not None and score is not None and score["value"] >= LEAK_SCORE:
         values = ranking["value"].clip(lower=0)
         if len(values) > 1 and values.iloc[0] > LEAK_SHARE * values.sum():
@@ -48,17 +62,13 @@ def _giveaway(study: Study, say: Prose) -> Iterator[str]:
 
 
 def _chance(study: Study, say: Prose) -> Iterator[str]:
-    """By ROC-AUC for classes: a model of a rare class may rank well yet only tie on accuracy."""
-    metric, chance = ("r2", 0) if study.facts.get("task") == "regression" else ("roc_auc", 0.5)
-    score, lead = study.score(metric), study.lead_over(BASELINE, "accuracy")
-    if (
-        score is not None
-        and not score["low"] > chance
-        and not (lead is not None and lead["low"] > 0)
-    ):
-        yield say(
-            "finding.chance", metric=say.metric(metric), score=say.estimate(score), chance=chance
-        )
+    if claims.lacks_skill(study) and (score := study.score(claims.skill_metric(study))) is not None:
+        chance = claims.chance(study, score["split"])
+        text = say(
+            "finding.chance", metric=say.metric(score["metric"]), score=say.estimate(score),
+            chance=number(round(chance, 3)),
+        )  # fmt: skip
+        yield say.sentences([text, say("finding.narrow_lead") if score["low"] > chance else None])
 
 
 def _imbalance(study: Study, say: Prose) -> Iterator[str]:
@@ -102,9 +112,11 @@ def _beaten(study: Study, say: Prose) -> Iterator[str]:
     score, comparison = study.score(), study.table("comparison")
     if score is None or comparison is None:
         return
-    rivals = where(comparison, metric=score["metric"]).query("model != @BASELINE")
-    for _, rival in rivals.nlargest(1, "low").iterrows():
-        if verdict_on(rival, score["metric"]) == "better":
+    rivals = where(comparison[comparison["model"] != BASELINE], metric=score["metric"])
+    least_lead = rivals["low"] if higher_is_better(score["metric"]) else -rivals["high"]
+    for _, rival in rivals.loc[least_lead.nlargest(1).index].iterrows():
+        is_better = verdict_on(rival, score["metric"]) == "better"
+        if is_better and claims.skill(study, rival["model"]) is not None:
             yield say(
                 "finding.beaten", rival=say.title("a_model", rival["model"]),
                 metric=say.metric(score["metric"]),
@@ -134,6 +146,7 @@ def _few_rows(study: Study, say: Prose) -> Iterator[str]:
     if (
         score is not None
         and score["split"] == "test"
+        and higher_is_better(score["metric"])
         and score["high"] - score["low"] > WIDE_INTERVAL
     ):
         yield say("finding.few_rows", metric=say.metric(score["metric"]), score=say.estimate(score))

@@ -1,11 +1,15 @@
 """Each finding on data made to deserve it, and none on data that does not."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.report.growth import Growth
+from rfcli.evaluation.growth import Growth
+from rfcli.runs.folder import RunFolder
 from tests.report.examples import report_on, settings
+from tests.running import rf
 
 ROWS = 600
 
@@ -52,7 +56,9 @@ def test_a_feature_that_gives_the_target_away_is_named(frame, tmp_path, task):
 def test_repeated_training_rows_part_out_of_bag_from_test(frame, tmp_path):
     frame["y"] ^= np.random.default_rng(1).random(ROWS) < 0.25
     table = pd.concat([frame[:150]] * 3 + [frame[450:]])
-    found = findings(table, tmp_path, *settings("split={test: 150, shuffle: false}"))
+    found = findings(
+        table, tmp_path, *settings("split={test: 150, shuffle: false}", "data.group=none")
+    )
     assert "far above the test score" in found
 
 
@@ -67,16 +73,43 @@ def test_a_better_rival_is_named(frame, tmp_path):
     assert "linear model clearly beats" in findings(frame, tmp_path, "--set", "compare=linear")
 
 
+@pytest.mark.parametrize("command", ["data", "train", "sweep", "importance"])
+def test_every_command_names_a_feature_that_gives_the_target_away(frame, command):
+    frame.assign(invoice=3 * frame["y"] + 0.01 * frame["c"]).to_csv("t.csv", index=False)
+    done = rf(command, "t.csv", "--target", "y", "--trees", 10, "--no-figures", "--quiet")
+    assert "! A feature may give the target away: invoice" in done.out
+    assert RunFolder.open(done.folder).info["findings"][0]["kind"] == "giveaway"
+
+
+@pytest.mark.parametrize("spell", [lambda code: f"K{code}", lambda code: code * 7919 % 1009])
+def test_many_levels_that_fix_the_target_point_to_data_group(frame, spell):
+    code = np.arange(ROWS) // 6
+    level = np.random.default_rng(1).normal(size=ROWS)[code]
+    frame.assign(bed=list(map(spell, code)), y=level + frame["a"] / 2).to_csv("t.csv", index=False)
+    command = ("data", "t.csv", "--target", "y", "--no-figures")
+    assert re.search(r"! The many values of bed .* data\.group", rf(*command).out)
+    for answer in ("data.group=bed", "data.keep=bed"):
+        assert "!" not in rf(*command, "--set", answer).out
+
+
+def test_a_measurement_in_whole_numbers_is_not_taken_for_a_subject(frame):
+    age = np.arange(ROWS) % 50
+    frame.assign(age=age, y=age / 10 + frame["a"]).to_csv("t.csv", index=False)
+    assert "!" not in rf("data", "t.csv", "--target", "y", "--no-figures").out
+
+
 @pytest.mark.parametrize(
     ("metric", "scores", "error", "enough", "improving"),
     [
-        ("accuracy", [0.8, 0.897, 0.9], 0, 1, False),
-        ("accuracy", [0.8, 0.85, 0.9], 0, 2, True),
-        ("accuracy", [0.8, 0.85, 0.9], 0.05, 2, False),
+        ("brier", [0.2, 0.102, 0.1], 0, 1, False),
+        ("brier", [0.2, 0.15, 0.1], 0, 2, True),
+        ("brier", [0.2, 0.15, 0.1], 0.05, 2, False),
+        ("brier", [0.0, 0.101, 0.1], 0, 1, False),  # one tree, lucky on the few rows it left out
         ("rmse", [900, 505, 500], 0, 1, False),
         ("rmse", [900, 500, 700], 0, 1, False),
     ],
 )
 def test_enough_trees(metric, scores, error, enough, improving):
-    curve = Growth(metric, "oob", np.array([1, 10, 100]), np.array(scores), np.full(3, error), 5000)
+    trees, coverage = np.array([1, 10, 100]), np.array([0.37, 0.99, 1])
+    curve = Growth(metric, "oob", trees, np.array(scores), np.full(3, error), coverage)
     assert (curve.enough, curve.still_improving) == (enough, improving)

@@ -76,3 +76,12 @@ def span(row: pd.Series, like: float | None = None) -> str:
     if pd.isna(row["low"]) or pd.isna(row["high"]):
         return MISSING
     return f"[{number(row['low'], like=like)}, {number(row['high'], like=like)}]"
+
+
+def told_apart(low: float, high: float) -> tuple[str, str]:
+    """Two numbers as usual, or with as many more digits as show that they differ."""
+    texts = number(low), number(high)
+    for digits in range(5, 13):
+        if texts[0] == texts[1] and low != high:
+            texts = f"{low:,.{digits}g}".replace("-", "−"), f"{high:,.{digits}g}".replace("-", "−")
+    return texts

@@ -1,0 +1,72 @@
+"""Finding the column that says whose rows these are, and whether the same subjects come again."""
+
+import math
+import re
+
+import numpy as np
+
+from rfcli.arrays import Floats, Ints
+from rfcli.data.cells import Block, Cells, Text, as_text
+from rfcli.data.names import level_key
+from rfcli.data.numerals import is_blank
+
+_WHO = (
+    "patient|subject|subj|participant|person|individual|respondent|volunteer|donor|speaker|"
+    "student|customer|client|user|employee|player|household|animal|mouse|rat|chick|specimen|"
+    "患者|病人|病例|孕妇|产妇|受试者|被试|志愿者|受访者|学生|客户|顾客|用户|会员|员工|个体|文物"
+)
+_CODE = "id|no|nr|nbr|num|number|code|name|编号|编码|代码|代号|序号|号|姓名"
+_NAMES = (
+    # The pattern of a name with its separators removed, and the fewest subjects to believe it by.
+    (rf"({_WHO})({_CODE})|(sample|case|样本|样品)(id|编号)|u?subjid|[pus]?id|mrn", 3),
+    ("姓名|编号|学号|工号|住院号|病[历案]号|门诊号|身份证号?", 3),
+    (_WHO, 8),
+)
+_ANY_ID = re.compile(r"(?i:[\W_]id|^id[\W_].*)$|[a-z](Id|ID)$|.编号$")
+_SORT_OF_THING = re.compile(
+    "(?i)type|categ|class|status|level|source|group|label|kind|类|级|状态|标签"
+)
+_FEWEST_UNDER_ANY_ID = 15
+LATEST_SHARE = 0.25
+
+
+def find_subject(block: Block, names: list[str], given_id: str | None) -> str | None:
+    """Of these columns, one that repeats and is named like a subject; of several, the widest."""
+    found = []
+    for name in names:
+        doubt, fewest = (0, 3) if name == given_id else _by_name(name, block.rows)
+        if fewest and (sizes := _level_sizes(block.columns[name])).max(initial=0) > 1:
+            found += [(doubt, len(sizes), name)] * (len(sizes) >= fewest)
+    return min(found)[2] if found else None
+
+
+def share_returning(subject: Ints, time: Floats) -> float:
+    """How many of the latest rows belong to a subject that has earlier rows too."""
+    is_late = time >= np.quantile(time, 1 - LATEST_SHARE, method="higher")
+    return float(np.isin(subject[is_late], subject[~is_late]).mean())
+
+
+def share_known(theirs: Cells, ours: Cells) -> float:
+    """How many rows of another table belong to a subject of this one."""
+    known, text = set(map(level_key, as_text(ours).values)), as_text(theirs)
+    return float(text.spread([level_key(value) in known for value in text.values], 0).mean())
+
+
+def _by_name(name: str, rows: int) -> tuple[int, float]:
+    """How doubtful the name is, and how many subjects it takes; 0 if no number would do."""
+    bare = re.sub(r"[\W_]", "", name).lower()
+    for pattern, fewest in _NAMES:
+        if re.fullmatch(pattern, bare):
+            return fewest, fewest
+    if _ANY_ID.search(name) and not _SORT_OF_THING.search(name):
+        # A few shops or regions with many rows each are a category that new rows will share.
+        return _FEWEST_UNDER_ANY_ID, max(_FEWEST_UNDER_ANY_ID, math.sqrt(rows) / 2)
+    return 0, 0
+
+
+def _level_sizes(cells: Cells) -> Ints:
+    """No levels for a measurement."""
+    if not isinstance(cells, Text) and (cells[np.isfinite(cells)] % 1).any():
+        return np.zeros(0, np.intp)
+    text = as_text(cells)
+    return text.counts()[np.array([not is_blank(value) for value in text.values], bool)]
