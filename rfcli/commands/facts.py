@@ -46,6 +46,7 @@ def _facts_of(job: Job) -> dict[str, Any]:
         "auto_features": auto_rule(train.task),
         "leading_metric": job.metric,
         "left_out": dataset.left_out,
+        "date_parts": schema.date_parts,
         "group": dataset.group,
         "copies": dataset.copies,
         "suspects": dataset.suspects,

@@ -72,7 +72,7 @@ def _scores(study: Study, selection: Selection) -> dict[str, Any]:
         narrow = _fit(job, full.settings, with_features(fitted, kept))
         of_kept = _score(job, narrow, with_features(held, kept))
         assert of_kept
-        _, low, high = paired(of_kept, of_all, held.group)
+        _, low, high = paired(job.metric, of_kept, of_all, held.group)
         scores |= {"selected": of_kept.value, "change_low": low, "change_high": high}
     return scores
 

@@ -14,7 +14,7 @@ from rfcli.config.sources import resolve
 from rfcli.errors import InputError
 from rfcli.results.study import STAGES, Study
 from rfcli.runs.creation import slug
-from rfcli.runs.folder import CONFIG, LOG, RECORD, SHARED_FACTS, RunFolder
+from rfcli.runs.folder import CONFIG, LOG, RECORD, RunFolder
 
 MAX_SUBJECTS = 20
 LOOKS = {"formats", "language", "dpi", "font"}  # the figure settings that change no table
@@ -115,11 +115,7 @@ def _refuse_idle_options(config: Config, run: RunFolder) -> None:
 
 def _leaves(run: RunFolder) -> Iterator[RunFolder]:
     if run.command != "report":
-        if absent := [fact for fact in SHARED_FACTS if fact not in run.facts]:
-            raise InputError(
-                f"{run.path / RECORD} is damaged: it lacks the fact {absent[0]!r}. "
-                f"Compute the run again from {run.path / CONFIG}."
-            )
+        run.check_facts()
         yield run
         return
     parts = run.parts()

@@ -173,6 +173,8 @@ def _run(run: RunFolder, command: str) -> _Found:
             f"{run.path} did not finish: its status is {run.status}. "
             f"{fix}, or name its {CONFIG} to start afresh."
         )
+    if run.status == "done":
+        run.check_facts()
     if command == "report" and not (run.path / CONFIG).is_file():
         return _Found(f"run {run.path}", Document({"name": run.info.get("name", "run")}), run)
     if not (run.path / CONFIG).is_file():

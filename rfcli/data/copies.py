@@ -13,10 +13,15 @@ _DROPPED_BITS = np.uint64(12)
 """About twelve digits are compared, since a spreadsheet saves no more than fifteen."""
 _DEPENDENCE = 3
 """Related columns make more rows coincide than the estimate says, by up to this factor."""
+_ALIKE = 4
+"""The odds that two rows share their target are this much higher if they share their features."""
 
 
 def find_copies(columns: Sequence[Floats]) -> Ints | None:
-    """(rows,) A code that a row shares with its copies alone, or None if there are no copies."""
+    """(rows,) A code that a row shares with its copies alone, or None if there are no copies.
+
+    The last of the columns is the target.
+    """
     keys = row_keys(columns)
     _, first, pattern, size = np.unique(keys, True, True, True)
     if len(first) == len(keys):
@@ -24,6 +29,7 @@ def find_copies(columns: Sequence[Floats]) -> Ints | None:
     expected = _expected_twins(columns, keys)[first]
     is_rare = expected < 1  # In a coarse table, such as three yes/no columns, no row is.
     by_chance = (size * -np.expm1(-_DEPENDENCE * expected))[is_rare].sum()
+    by_chance = max(by_chance, _twins_beside_conflicts(columns, keys[first], first))
     if size[is_rare & (size > 1)].sum() <= by_chance + 3 * math.sqrt(2 * by_chance):
         return None
     leader = np.where(is_rare[pattern], first[pattern], np.arange(len(keys)))
@@ -94,21 +100,36 @@ def _cell_keys(column: Array, position: int) -> Array:
 
 
 def _expected_twins(columns: Sequence[Floats], keys: Array) -> Floats:
-    """(rows,) How many identical rows chance would give each row, by the larger of two guesses.
+    """(rows,) How many identical rows chance would give each row, by the largest of three guesses.
 
-    One takes the columns as independent. The other counts the rows that differ from it in a single
-    column, and asks how many of them would have drawn its value there.
+    One takes the columns as independent. The others count the rows that differ from it in a single
+    column, and ask how many of them would have drawn its value there: over all columns, and for
+    the target alone, since rows with the same features and different targets are no copies.
     """
     rows, twins = len(keys), _sharing(keys)
     independent, from_neighbours, varying = np.full(rows, float(rows)), np.zeros(rows), 0
+    last = from_neighbours
     for position, column in enumerate(columns):
         cells = _cell_keys(column, position)
         same = _sharing(cells)
         if same[0] < rows:
             independent *= same / rows
-            from_neighbours += (_sharing(keys - cells) - twins) * same / (rows - same)
+            last = (_sharing(keys - cells) - twins) * same / (rows - same)
+            from_neighbours += last
             varying += 1
-    return np.maximum(independent, from_neighbours / max(varying, 1))
+    return np.maximum.reduce([independent, from_neighbours / max(varying, 1), last])
+
+
+def _twins_beside_conflicts(columns: Sequence[Floats], keys: Array, rows: Ints) -> float:
+    """Where features coincide, as among a ship's passengers, some of the targets disagree.
+
+    Copies never do. So the pairs that disagree tell how many rows agree by chance. `keys` are those
+    of the distinct `rows`.
+    """
+    target = _cell_keys(columns[-1], len(columns) - 1)
+    conflicts = len(keys) - len(np.unique(keys - target[rows]))
+    agreeing = min(_sharing(target).mean() / len(target), 0.5)
+    return 2 * conflicts * _ALIKE * agreeing / (1 - agreeing)
 
 
 def _sharing(keys: Array) -> Ints:

@@ -110,7 +110,7 @@ class Dataset:
     @cached_property
     def suspects(self) -> dict[str, Any]:
         may_be_grouped = self.group is None and self.train.time is None
-        return find_suspects(self.train, self.schema.features, may_be_grouped)
+        return find_suspects(self.train, self.schema, may_be_grouped)
 
     def ids(self, sample: Sample) -> pd.DataFrame:
         """The identifier columns of `train`, `test` or `unlabelled`."""

@@ -100,6 +100,12 @@ class Schema:
         return tuple(name for column in self.columns for name in column.features)
 
     @cached_property
+    def date_parts(self) -> tuple[str, ...]:
+        """The features that come from the calendar, and so are always known beforehand."""
+        pairs = zip(self.features, self._sources, strict=True)
+        return tuple(name for name, (_, part) in pairs if part)
+
+    @cached_property
     def kinds(self) -> tuple[Kind, ...]:
         return tuple("number" if part else column.kind for column, part in self._sources)
 

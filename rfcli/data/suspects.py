@@ -1,11 +1,11 @@
 """Features that would flatter a score: one that gives the target away, or that names a subject."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rfcli.data.sample import Sample
+from rfcli.data.schema import Schema
 from rfcli.data.single_features import SortedColumns
 from rfcli.randomness import stream
 
@@ -16,10 +16,11 @@ _NAMED = 3
 _CELLS, _FEWEST_ROWS = 500_000, 200
 
 
-def find_suspects(sample: Sample, names: Sequence[str], may_be_grouped: bool) -> dict[str, Any]:
+def find_suspects(sample: Sample, schema: Schema, may_be_grouped: bool) -> dict[str, Any]:
     """By feature, the share of the target's variance that it explains; the largest few."""
     if sample.task == "anomaly":
         return {"giveaways": {}, "subjects": {}}
+    names = schema.features
     is_class, is_category = sample.task == "classification", sample.levels > 0
     # One row of each group, or whatever is constant within groups would seem to fix the target.
     rows = np.arange(len(sample))
@@ -41,6 +42,7 @@ def find_suspects(sample: Sample, names: Sequence[str], may_be_grouped: bool) ->
 
     def largest(shares: np.ndarray, is_suspect: np.ndarray) -> dict[str, float]:
         found = sorted(np.flatnonzero(is_suspect).tolist(), key=lambda at: -shares[at])
+        found = [at for at in found if names[at] not in schema.date_parts]
         return {names[at]: round(float(shares[at]), 4) for at in found[:_NAMED]}
 
     return {

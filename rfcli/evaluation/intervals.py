@@ -30,10 +30,15 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
     return _around_share(estimate.value, margin, estimate.support * len(by_unit) / len(influence))
 
 
-def paired(a: Estimate, b: Estimate, group: Ints | None = None) -> tuple[float, float, float]:
+def paired(
+    name: str, a: Estimate, b: Estimate, group: Ints | None = None
+) -> tuple[float, float, float]:
     """a - b with its bounds. Both scored the same rows, so their shared luck cancels."""
-    difference = a.value - b.value
-    margin = _margin(_by_unit(a.influence() - b.influence(), group))
+    difference, by_unit = a.value - b.value, _by_unit(a.influence() - b.influence(), group)
+    margin = _margin(by_unit)
+    if margin < 1e-12 and higher_is_better(name) and name != "r2":
+        # Rows that all agree show no spread, so as for a perfect score their number stands in.
+        margin = Z**2 / (min(a.support, b.support, len(by_unit)) + Z**2)
     return difference, difference - margin, difference + margin
 
 

@@ -41,7 +41,7 @@ def comparison_table(
         ours, theirs = main.keep(shared), other.keep(shared).estimates(extra)
         group = ours.sample.group
         rows += [
-            (other.model, main.model, other.split, name, *paired(theirs[name], found, group))
+            (other.model, main.model, other.split, name, *paired(name, theirs[name], found, group))
             for name, found in ours.estimates(extra).items()
             if name in theirs
         ]

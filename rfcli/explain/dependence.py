@@ -13,7 +13,7 @@ from rfcli.models.predictor import Predictor
 GRID_POINTS = MAX_DONORS
 SWING = 0.2
 """A turn counts if the curve then goes back by this share of its range."""
-NOISES = 2
+NOISES = 2.5
 """A move of the curve counts only past this many standard errors of one of its points."""
 CANCELLED = 0.5
 """Of the range of a typical row's curve."""
@@ -74,7 +74,14 @@ def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int)
 def direction(curve: Floats, widest: float, noise: float = 0) -> str:
     """rises, falls, peak, dip, mixed or flat, beside curves whose widest range is `widest`."""
     extent = np.ptp(curve)
-    swings = _swings(curve, max(SWING * extent, NOISES * noise))
+    least = max(SWING * extent, NOISES * noise)
+    swings = _swings(curve, least)
+    if len(swings) > 1 and len(curve) > GRID_POINTS / 2:
+        # An end has rows on one side only, so it takes twice as much there to make a turn.
+        damped = np.r_[curve[:2].mean(), curve[1:-1], curve[-2:].mean()]
+        swings = _swings(damped, least)
+    if not swings and extent > widest / 3 and len(steady := _swings(curve, SWING * extent)) == 1:
+        swings = steady  # Where many features share the work, each curve is shallow but true.
     rounding = 1e-12 * np.abs(curve).max()
     if not swings or extent <= (FLAT if len(swings) == 1 else FLAT_IF_TURNING) * widest + rounding:
         return "flat"

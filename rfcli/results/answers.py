@@ -54,10 +54,11 @@ def features(study: Study, say: Prose, described: int = 3) -> Answer | None:
     if not leading:
         detail = [say("answer.no_feature_why", total=len(ranking)), _leading_group(study, say)]
         return Answer(question, say("answer.no_feature"), say.sentences(detail))
+    clear = len(claims.clear_features(study))
     sentences = effects(study, say) if described else {}
     detail = [
         say("answer.leading", method=method, names=say.names(leading)),
-        say("answer.clear", count=len(claims.clear_features(study)), total=len(ranking)),
+        say("answer.clear", count=clear, total=len(ranking)) if len(ranking) > 1 else None,
         _leading_group(study, say),
         *(sentences.get(name) for name in leading[:described]),
     ]
@@ -90,7 +91,11 @@ def trees(study: Study, say: Prose) -> Answer | None:
 def effects(study: Study, say: Prose) -> dict[str, str]:
     """Which way each feature that clearly matters moves the prediction."""
     table, clear = study.table("directions"), claims.influential(study)
-    rows = [] if table is None else table[table["feature"].isin(clear)].iterrows()
+    if table is None:
+        return {}
+    extent = table["high_value"] - table["low_value"]
+    are_alike = (table["direction"] == "levels") & (extent < claims.MINOR_SHARE * extent.max())
+    rows = table[table["feature"].isin(clear) & ~are_alike].iterrows()
     return {row["feature"]: _effect(study, say, row) for _, row in rows}
 
 

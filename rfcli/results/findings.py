@@ -56,7 +56,8 @@ def _giveaway(study: Study, say: Prose) -> Iterator[str]:
     ranking, score = study.ranking, study.score(plain.replace("accuracy", "balanced_accuracy"))
     if ranking is not None and score is not None and score["value"] >= LEAK_SCORE:
         values = ranking["value"].clip(lower=0)
-        if len(values) > 1 and values.iloc[0] > LEAK_SHARE * values.sum():
+        is_calendar = ranking["feature"].iloc[0] in study.facts.get("date_parts", ())
+        if len(values) > 1 and values.iloc[0] > LEAK_SHARE * values.sum() and not is_calendar:
             name, share = say.name(ranking["feature"].iloc[0]), values.iloc[0] / values.sum()
             yield say("finding.dominant", name=name, share=share)
 

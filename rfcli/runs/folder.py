@@ -67,6 +67,13 @@ class RunFolder:
         """What this run wrote. Nothing else in its folder is ever replaced or deleted."""
         return self.info["files"]
 
+    def check_facts(self) -> None:
+        if absent := [fact for fact in SHARED_FACTS if fact not in self.facts]:
+            raise InputError(
+                f"{self.path / RECORD} is damaged: it lacks the fact {absent[0]!r}. "
+                f"Compute the run again from {self.path / CONFIG}."
+            )
+
     def claim(self, *names: str) -> None:
         """List files as this run's own before they are written, so that a kill orphans none."""
         new = sorted(set(names).difference(self.files))

@@ -50,7 +50,7 @@ def coverage(draw, rows, repeats, population=200_000):
         task, y, models, positive, group = draw(random, rows)
         ours, theirs = (estimates(task, y, scores, positive=positive) for scores in models)
         bounds = {name: interval(name, estimate, group) for name, estimate in ours.items()}
-        bounds["difference"] = paired(ours[lead], theirs[lead], group)[1:]
+        bounds["difference"] = paired(lead, ours[lead], theirs[lead], group)[1:]
         for name, (low, high) in bounds.items():
             hits[name] += low <= truth[name] <= high
     return {name: count / repeats for name, count in hits.items()}

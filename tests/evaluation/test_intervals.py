@@ -43,4 +43,10 @@ def test_pairing_finds_a_small_steady_difference():
     errors = np.random.default_rng(0).exponential(size=100)
     worse, better = mean_of(errors * 1.02), mean_of(errors)
     assert interval("mae", worse)[0] < better.value
-    assert paired(worse, better)[1] > 0
+    assert paired("rmse", worse, better)[1] > 0
+
+
+def test_rows_that_all_agree_still_leave_a_difference_uncertain():
+    right, wrong = mean_of(np.ones(20)), mean_of(np.zeros(20))
+    assert 0.8 < paired("accuracy", right, wrong)[1] < 0.9
+    assert paired("accuracy", right, right)[1] < 0 < paired("accuracy", right, right)[2]

@@ -104,6 +104,6 @@ def test_a_file_that_a_spreadsheet_holds_open_is_named_and_the_earlier_run_stays
 def test_a_record_with_no_facts_is_called_damaged(trained):
     record = RunFolder.open(trained).info | {"facts": {}}
     (trained / "run.json").write_text(json.dumps(record))
-    done = rf("report", trained, "--no-figures")
-    assert (done.status, done.err.count("\n")) == (2, 1) and "damaged" in done.err
-    assert rf("runs").status == rf(*PREDICT).status == 0
+    for done in (rf("report", trained, "--no-figures"), rf(*PREDICT)):
+        assert (done.status, done.err.count("\n")) == (2, 1) and "damaged" in done.err
+    assert rf("runs").status == 0

@@ -155,9 +155,10 @@ def _image(axes: Axes, grid: pd.DataFrame, values: np.ndarray, **style: Any) -> 
 
 def _region_title(sheet: Sheet, plot: Plot, model: str, width: float) -> str:
     lines, facts = [sheet.term("model", model, width)], plot.facts
-    if facts["features"] > len(facts["plane"]):
+    if is_refit := facts["features"] > len(facts["plane"]):
         lines.append(sheet.words("label.refitted", total=facts["features"]))
     if (score := facts.get("plane_scores", {}).get(model)) is not None:
         metric = sheet.words.term("metric", named_metric(facts))
-        lines.append(sheet.words("label.plane_score", metric=metric, score=score))
+        key = "label.refit_score" if is_refit else "label.plane_score"
+        lines.append(sheet.words(key, metric=metric, score=score))
     return "\n".join(part for line in lines for part in sheet.fonts.wrap(line, width + 0.15, 9))
