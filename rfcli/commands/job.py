@@ -17,10 +17,12 @@ from rfcli.evaluation.scoring import Scored
 from rfcli.evaluation.tuning import choose_again, rows_digest
 from rfcli.metrics.names import applies, headline
 from rfcli.models.fitting import Training, train
+from rfcli.models.forest import auto_rule
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import FINISHING_KEYS, FOREST_KINDS, ModelSettings
 from rfcli.models.storage import load
 from rfcli.parallel import Progress
+from rfcli.results.study import auto_features
 from rfcli.runs.folder import RunFolder
 
 
@@ -187,11 +189,12 @@ class Job:
             return None
         run = RunFolder.open(path.parent)
         if run.info.get("data_hash") != self.dataset.hash:
-            self.warn("The data has changed since the run was made, so the model is refitted.")
+            self.warn("The data has changed, or is now split otherwise, so the model is refitted.")
         elif run.facts.get("refit"):
             self.note("The saved model has seen the test rows, so one is fitted without them.")
         elif (
             run.facts.get("fingerprint") == self.config.fingerprint()
+            and auto_features(run.facts) == auto_rule(self.dataset.train.task)
             and (saved := load(path)).settings == settings
         ):
             self.note("Using the run's saved model.")

@@ -1,30 +1,27 @@
 """From the settings to a dataset: read or generate, split, and learn from the training rows."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
-from rfcli.data.cells import Block, Cells, Text, as_text, join_text
-from rfcli.data.copies import SeenRows, not_scored
+from rfcli.arrays import Ints
+from rfcli.data.cells import Block, as_text
 from rfcli.data.features import Features
 from rfcli.data.generators import generate
 from rfcli.data.grouping import Grouping, settle_group, with_copies_together
-from rfcli.data.names import counted, listing, match_names, quoted
+from rfcli.data.names import counted, listing, quoted
 from rfcli.data.parts import Dataset, Part, Summary
 from rfcli.data.reading import open_table
-from rfcli.data.replay import Replay
-from rfcli.data.roles import Roles, group_codes, read_times, read_weights
+from rfcli.data.roles import Roles
+from rfcli.data.rows import bare_sample, groups_of, spelled, with_features
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
+from rfcli.data.second_table import add_test_table, column_of_test_table
 from rfcli.data.settings import NO_GROUP, DataSettings, SplitSettings
 from rfcli.data.splits import holdout
 from rfcli.data.table import Expected, Table
-from rfcli.data.targets import Target, as_y, learn_target, may_be_classes
+from rfcli.data.targets import Target, learn_target, may_be_classes
 from rfcli.errors import InputError
 
 _WHY_LOST = {
@@ -52,7 +49,7 @@ def load_dataset(
         )
     dataset, roles = _load_table(table, data, split, jobs)
     if dataset.has_test_table:
-        _add_test_table(dataset, table.source, roles, data)
+        add_test_table(dataset, table.source, roles, data)
     return dataset
 
 
@@ -76,12 +73,12 @@ def _load_table(
     block, target = _read(table, roles, data, jobs)
     has_test_table, has_target = bool(data.test_path or data.test_sheet), ~np.isnan(target.values)
     labelled = slice(None) if has_target.all() else has_target
-    sample = _bare_sample(target.schema, block, target.values, roles, data).take(labelled)
+    sample = bare_sample(target.schema, block, target.values, roles, data).take(labelled)
     grouping, copies = Grouping(roles), 0
     if data.group != NO_GROUP and sample.task != "anomaly":
-        grouping = settle_group(block, roles, sample, partial(_test_column, data))
+        grouping = settle_group(block, roles, sample, partial(column_of_test_table, data))
     roles, features = grouping.roles, Features.of(block, grouping.roles, data.dates)
-    sample = replace(sample, group=_groups(block, roles, labelled))
+    sample = replace(sample, group=groups_of(block, roles, labelled))
     if data.group != NO_GROUP and features.chosen:
         sample, copies = with_copies_together(sample, features.columns(labelled))
 
@@ -103,11 +100,11 @@ def _load_table(
         decimal="," if table.decimal == "," else ".",
         unnamed_columns=len(table.names) if data.header == "none" else 0,
     )
-    cells = {name: own[labelled] for name, own in _spelled(schema, block, roles).items()}
+    cells = {name: own[labelled] for name, own in spelled(schema, block, roles).items()}
     whole = Part(replace(sample, levels=schema.level_counts), cells)
     block.columns.clear()
     parts = {
-        name: _with_features(whole.take(at[name]), x)
+        name: with_features(whole.take(at[name]), x)
         for name, x in zip(rows, features.drain(list(rows.values())), strict=True)
     }
     notes = [table.describe(block.rows), *target.notes, features.left_out(), grouping.note]
@@ -141,88 +138,6 @@ def _split(sample: Sample, split: SplitSettings) -> dict[str, Ints]:
     return {"train": train_rows, "test": test_rows} if len(test_rows) else {"train": train_rows}
 
 
-def _bare_sample(
-    schema: Schema, block: Block, targets: Floats, roles: Roles, data: DataSettings
-) -> Sample:
-    """Every row with all but its group and features, which cannot be learned before the split."""
-    labelled, per_row = ~np.isnan(targets), dict[str, Any](row=block.row_numbers)
-    if name := roles.special.get("weight"):
-        per_row["weight"] = read_weights(block, name, labelled)
-    if name := roles.special.get("time"):
-        per_row["time"] = read_times(block, name, labelled, data.dates)
-
-    return schema.sample(np.empty((block.rows, 0)), as_y(schema, targets), **per_row)
-
-
-def _groups(block: Block, roles: Roles, rows: Array | slice) -> Ints | None:
-    name = roles.special.get("group")
-    return None if name is None else group_codes(as_text(block.columns[name]))[rows]
-
-
-def _spelled(schema: Schema, block: Block, roles: Roles) -> dict[str, Cells]:
-    categories = [column.name for column in schema.columns if column.kind == "category"]
-    names = [*schema.identifiers, *categories, roles.special.get("group")]
-    return {name: block.columns[name] for name in names if name in block.columns}
-
-
-def _with_features(part: Part, x: Floats) -> Part:
-    return Part(replace(part.sample, x=x), part.cells)
-
-
 def _retyped(summary: Summary, schema: Schema) -> Summary:
     is_class = summary.role == "target" and schema.classes
     return summary._replace(type="category") if is_class else summary
-
-
-def _test_table(data: DataSettings) -> tuple[Path, DataSettings]:
-    path = data.test_path or data.path
-    assert path is not None
-    return path, data.model_copy(update={"sheet": data.test_sheet, "id": None})
-
-
-def _test_column(data: DataSettings, name: str) -> Cells | None:
-    """None if there is no such column. Any fault in the table is reported when it is read whole."""
-    if data.test_path or data.test_sheet:
-        with suppress(InputError, KeyError):
-            table = open_table(*_test_table(data), Expected([name]))
-            theirs = match_names([name], table.names)[name]
-            return join_text([block.columns[theirs] for block in table.blocks([theirs], [theirs])])
-    return None
-
-
-def _add_test_table(dataset: Dataset, source: str, roles: Roles, data: DataSettings) -> None:
-    schema, train = dataset.schema, dataset.train
-    extras = {role: name for role, name in roles.special.items() if role not in ("target", "id")}
-    replay = Replay.of(schema, *_test_table(data), "data.test_sheet", also=list(extras.values()))
-    if replay.table.source == source:
-        raise InputError(f"The test table, {source}, is the training table itself.")
-    block = replay.read()
-    x, targets = replay.encode(block)
-    _fill_absent(block, extras, train)
-    sample = _bare_sample(schema, block, targets, roles, data)
-    sample = replace(sample, group=_groups(block, roles, slice(None)))
-    whole, is_scored = Part(sample, _spelled(schema, block, roles)), ~np.isnan(targets)
-    dataset.notes.append(replay.table.describe(block.rows))
-    dataset.warnings += replay.warnings
-    if data.group != NO_GROUP and schema.task != "anomaly" and is_scored.any():
-        seen = SeenRows.of(train.x, train.y)
-        matches = seen.matches(x, targets)
-        if seen.are_copies(count := int(matches.sum()), int(is_scored.sum())):
-            is_scored &= ~matches
-            dataset.left_out["seen"] = count
-            dataset.warnings.append(not_scored(count, "the test table"))
-
-    for name, rows in (("test", is_scored), ("unlabelled", ~is_scored)):
-        if rows.any():
-            dataset.parts[name] = _with_features(whole.take(rows), x[rows])
-
-
-def _fill_absent(block: Block, extras: dict[str, str], train: Sample) -> None:
-    """A test table may lack the weight, group or time: its rows weigh 1, stand alone, come last."""
-    defaults: dict[str, Cells] = {
-        "weight": np.ones(block.rows),
-        "group": Text(np.full(block.rows, -1), []),
-        "time": np.full(block.rows, 0.0 if train.time is None else train.time.max()),
-    }
-    for role, name in extras.items():
-        block.columns.setdefault(name, defaults[role])

@@ -11,7 +11,7 @@ from rfcli.data.copies import find_copies, joined_groups
 from rfcli.data.names import counted, quoted
 from rfcli.data.roles import Roles, group_codes
 from rfcli.data.sample import Sample
-from rfcli.data.subjects import find_subject, share_known, share_returning
+from rfcli.data.subjects import are_known, find_subject, share_returning
 
 _RETURNING = 0.5
 _SIDE_BY_SIDE = 0.9
@@ -41,7 +41,7 @@ def settle_group(
         returning = share_returning(group_codes(as_text(cells))[labelled.row - 1], labelled.time)
         why = "in the latest rows" if returning > (_SIDE_BY_SIDE if given else _RETURNING) else None
     if not (why or given) and (theirs := in_test_table(name)) is not None:
-        why = "in the test table" if share_known(theirs, cells) > _RETURNING else None
+        why = "in the test table" if are_known(theirs, cells).mean() > _RETURNING else None
     if why:
         roles = roles.with_series(name)
         use = "a feature" if name in roles.kept else "left out"

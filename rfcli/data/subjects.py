@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from rfcli.arrays import Floats, Ints
+from rfcli.arrays import Bools, Floats, Ints
 from rfcli.data.cells import Block, Cells, Text, as_text
 from rfcli.data.names import level_key
 from rfcli.data.numerals import is_blank
@@ -46,10 +46,11 @@ def share_returning(subject: Ints, time: Floats) -> float:
     return float(np.isin(subject[is_late], subject[~is_late]).mean())
 
 
-def share_known(theirs: Cells, ours: Cells) -> float:
-    """How many rows of another table belong to a subject of this one."""
-    known, text = set(map(level_key, as_text(ours).values)), as_text(theirs)
-    return float(text.spread([level_key(value) in known for value in text.values], 0).mean())
+def are_known(theirs: Cells, ours: Cells) -> Bools:
+    """Which rows of another table belong to a subject of this one."""
+    own, text = as_text(ours), as_text(theirs)
+    known = {level_key(own.values[code]) for code in np.flatnonzero(own.counts()).tolist()}
+    return text.spread([level_key(value) in known for value in text.values], False).astype(bool)
 
 
 def _by_name(name: str, rows: int) -> tuple[int, float]:

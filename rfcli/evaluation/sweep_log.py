@@ -8,6 +8,7 @@ from pathlib import Path
 from rfcli.evaluation.sweep_plan import Trial, settings_key
 from rfcli.evaluation.sweep_trials import Bench, Measure
 from rfcli.files import replacing
+from rfcli.models.forest import auto_rule
 
 
 class TrialLog:
@@ -16,6 +17,7 @@ class TrialLog:
     def __init__(self, path: Path, bench: Bench, data_hash: str) -> None:
         self._path = path
         self._context = [data_hash, bench.metrics, bench.split.model_dump(mode="json")]
+        self._context += [auto_rule(bench.train.task)] * (bench.train.task == "regression")
         self._done: dict[str, list[Measure]] = {}
         if path.is_file():
             self._recover()

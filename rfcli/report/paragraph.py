@@ -6,7 +6,7 @@ from rfcli.figures.tables import method_key, where
 from rfcli.metrics.names import BASELINE
 from rfcli.results import answers, claims
 from rfcli.results.prose import Prose, number
-from rfcli.results.study import Study, first
+from rfcli.results.study import Study, auto_features, first
 
 QUOTED_METRICS = {
     "classification": ("accuracy", "precision", "recall", "f1", "roc_auc"),
@@ -122,13 +122,7 @@ def _settings(study: Study, say: Prose) -> Iterator[str]:
     if model.takes("max_depth"):
         yield say("text.depth", depth=model.max_depth) if model.max_depth else say("text.no_depth")
     if model.takes("max_features"):
-        rule = model.max_features
-        if rule == "auto":
-            rule = (
-                study.facts.get("auto_features", "third")
-                if study.facts["task"] == "regression"
-                else "sqrt"
-            )
+        rule = auto_features(study.facts) if model.max_features == "auto" else model.max_features
         key = "share" if isinstance(rule, float) else "count" if isinstance(rule, int) else rule
         yield say(f"tried.{key}", value=rule)
     if model.takes("models"):

@@ -74,7 +74,7 @@ def clear_features(study: Study) -> set[str]:
         return set()
     shuffled = table[table["method"].str.endswith("permutation")]
     rows = where(shuffled, method=shuffled["method"].iloc[0])
-    return set(rows["feature"][_above_zero(rows)])
+    return set(rows["feature"][above_zero(rows)])
 
 
 def clear_groups(study: Study) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def clear_groups(study: Study) -> pd.DataFrame:
     table = study.table("groups")
     if table is None or names_no_drivers(study):
         return pd.DataFrame(columns=["group", "rank"])
-    return table[_above_zero(table) & table["group"].isin(list(study.facts["groups"]))]
+    return table[above_zero(table) & table["group"].isin(list(study.facts["groups"]))]
 
 
 def influential(study: Study) -> set[str]:
@@ -106,7 +106,7 @@ def names_no_drivers(study: Study) -> bool:
     return study.facts["task"] != "anomaly" and lacks_skill(study)
 
 
-def _above_zero(rows: pd.DataFrame) -> np.ndarray:
+def above_zero(rows: pd.DataFrame) -> np.ndarray:
     """Benjamini and Hochberg's rule, which allows for how many rows are tested."""
     value, low = rows["value"].to_numpy(), rows["low"].to_numpy()
     p = np.ones(len(rows))

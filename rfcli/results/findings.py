@@ -10,7 +10,6 @@ from rfcli.data.settings import NO_GROUP
 from rfcli.figures.tables import where
 from rfcli.metrics.names import BASELINE, headline, higher_is_better
 from rfcli.results import claims
-from rfcli.results.claims import verdict_on
 from rfcli.results.growth import growth
 from rfcli.results.prose import Prose, number
 from rfcli.results.study import Study, first
@@ -114,10 +113,12 @@ def _beaten(study: Study, say: Prose) -> Iterator[str]:
     if score is None or comparison is None:
         return
     rivals = where(comparison[comparison["model"] != BASELINE], metric=score["metric"])
-    least_lead = rivals["low"] if higher_is_better(score["metric"]) else -rivals["high"]
-    for _, rival in rivals.loc[least_lead.nlargest(1).index].iterrows():
-        is_better = verdict_on(rival, score["metric"]) == "better"
-        if is_better and claims.skill(study, rival["model"]) is not None:
+    leads = rivals[["value", "low"]]
+    if not higher_is_better(score["metric"]):
+        leads = -rivals[["value", "high"]].rename(columns={"high": "low"})
+    best = leads[claims.above_zero(leads)]["low"].nlargest(1)
+    for _, rival in rivals.loc[best.index].iterrows():
+        if claims.skill(study, rival["model"]) is not None:
             yield say(
                 "finding.beaten", rival=say.title("a_model", rival["model"]),
                 metric=say.metric(score["metric"]),

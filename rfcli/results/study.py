@@ -87,3 +87,8 @@ def first(table: pd.DataFrame | None, **wanted: object) -> pd.Series | None:
 
 def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(texts))
+
+
+def auto_features(facts: dict[str, Any]) -> str:
+    """What `max_features: auto` stood for in a run, which the earliest runs do not record."""
+    return facts.get("auto_features", "third" if facts["task"] == "regression" else "sqrt")

@@ -3,6 +3,7 @@
 import itertools
 import platform
 import re
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from typing import Any
 
 import rfcli
 from rfcli.errors import InputError
-from rfcli.runs.folder import FORMAT, LOG, RECORD, RunFolder
+from rfcli.runs.folder import FORMAT, LOG, RECORD, TRIALS, RunFolder
 from rfcli.runs.locking import LOCK, locked
 from rfcli.runs.replacement import STAGE, check_replaceable, replace_run, settle
 
@@ -103,9 +104,20 @@ def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
             yield folder
             check_replaceable(earlier, folder)
         replace_run(path)
+    except BaseException:
+        if folder.status != "done" and folder.owns(TRIALS):  # Hours of trials may lie in it.
+            with suppress(OSError):
+                _set_aside(folder)
+        raise
     finally:
         settle(path)
     folder.path = path
+
+
+def _set_aside(folder: RunFolder) -> None:
+    """Keep an unfinished sweep where `rf sweep --resume` will find it."""
+    dated = _dated_folder(folder.command, folder.info["name"])
+    shutil.copytree(folder.path, dated, dirs_exist_ok=True)
 
 
 @contextmanager

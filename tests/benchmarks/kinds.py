@@ -49,7 +49,8 @@ def run_ours(kind, case, jobs):
     task = "anomaly" if kind == "isolation" else "classification" if case.is_class else "regression"
     classes = tuple(map(str, range(case.y.max() + 1))) if task == "classification" else ()
     sample = Sample(case.x, np.zeros(case.x.shape[1], int), task, case.y, classes)
-    settings = ModelSettings(kind=kind, **KINDS[kind])
+    tried = {"max_features": case.max_features} if kind in ("forest", "extra_trees") else {}
+    settings = ModelSettings(kind=kind, **KINDS[kind], **tried)
     seconds, model = timed(lambda: fit_model(settings, sample, seed=case.split, jobs=jobs))
     scores = model.predict(case.x_test, jobs)
     return seconds, scored(kind, case, scores.argmax(axis=1) if classes else scores[:, 0])

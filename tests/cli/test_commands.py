@@ -13,7 +13,7 @@ import pytest
 from rfcli.cli import terminal
 from rfcli.runs.finding import latest, list_runs
 from rfcli.runs.folder import RunFolder
-from tests.running import rf, start_python, start_rf
+from tests.running import posix_only, rf, start_python, start_rf
 
 QUICK = ("--no-figures", "--trees", "15")
 
@@ -138,6 +138,7 @@ def test_a_fault_of_ours_exits_1_and_marks_the_run(monkeypatch):
     assert "did not finish" in rf("importance", "run").err
 
 
+@posix_only
 def test_ctrl_c_exits_130_and_marks_the_run():
     endless = ("--set", "data.rows=20000", "--trees", "20000", "--no-figures")
     process = start_rf("train", "moons", *endless, "--out", "run")

@@ -156,3 +156,9 @@ def test_every_command_copes_with_four_groups(command, kind):
     done = rf(command, table, "--target", "y", *sets, *members, "--no-figures")
     assert (done.status, "failed" in done.err) == (0, False), done.err
     assert (done.folder / "best.yaml").exists() == (command == "sweep")
+
+
+def test_the_few_test_rows_of_a_known_subject_are_not_scored():
+    mostly_new = visits(spell=lambda number: f"P{number + 35}").assign(a=9)
+    dataset = load(visits(), test_path=saved(mostly_new, "test.csv"))
+    assert (len(dataset.test), dataset.left_out) == (140, {"known_subject": 20})

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from rfcli.evaluation.sweep_log import TrialLog
 from tests.models.samples import mixed
 from tests.running import rf, start_python, start_rf
 
@@ -138,3 +139,20 @@ def test_variance_needs_a_generator():
     assert "data.generator" in rf(*SWEEP, *variance).err
     folder = rf("sweep", "moons", "--trees", "1,2", "--no-figures", *variance).folder
     assert set(pd.read_csv(folder / "variance.csv")["max_features"]) == {"1", "sqrt", "all"}
+
+
+def test_an_interrupted_sweep_over_an_earlier_one_keeps_both(monkeypatch):
+    whole, record = plain_table(), TrialLog.add
+
+    def record_and_stop(*arguments):
+        record(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(TrialLog, "add", record_and_stop)
+        assert rf(*SWEEP, "--out", "plain").status == 130
+    resumed = rf("sweep", "--resume", "--no-figures")
+    assert f"1 of {TRIALS} trials were done" in resumed.out
+    assert (
+        (resumed.folder / "sweep.csv").read_bytes() == whole == Path("plain/sweep.csv").read_bytes()
+    )

@@ -19,7 +19,9 @@ OVERFLOWING = """() => [...document.querySelectorAll('main *')]
     .map(e => e.outerHTML.slice(0, 80))"""
 
 
-@pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium on the PATH")
+@pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("RF_NEEDS_BROWSER"), reason="no Chromium on the PATH"
+)
 def test_the_page_stands_alone_and_fits_a_desktop_and_a_phone(tmp_path):
     from playwright.sync_api import sync_playwright
 

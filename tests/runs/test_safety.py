@@ -12,7 +12,7 @@ from rfcli.errors import InputError
 from rfcli.runs.creation import new_run, open_run
 from rfcli.runs.finding import latest
 from rfcli.runs.folder import RunFolder
-from tests.running import start_python
+from tests.running import posix_only, start_python
 
 OUT = Path("out")
 
@@ -158,6 +158,7 @@ for step in range(100):
 """
 
 
+@posix_only
 def test_a_kill_at_any_step_leaves_all_of_the_old_run_or_all_of_the_new():
     assert start_python("-c", KILLED_AT_EACH_STEP).communicate() == ("", "")
     outcomes = []
