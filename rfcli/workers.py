@@ -95,8 +95,7 @@ class _Pool:
 
     def close(self) -> None:
         for helper in list(self.living):
-            helper.process.kill()
-            helper.process.wait()
+            helper.close()
 
 
 _pool = _Pool()

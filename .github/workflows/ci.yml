@@ -21,3 +21,17 @@ jobs:
           name: figures-${{ matrix.python }}
           path: outputs/figures
           if-no-files-found: error
+
+  desktops:
+    strategy:
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: pip install -e ".[test]"
+      - run: rf sweep --trees "1,5,25,101"
+      - run: pytest

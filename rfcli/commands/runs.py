@@ -61,7 +61,7 @@ def _settings(folder: RunFolder) -> dict[str, str]:
         if isinstance(data, dict) and isinstance(data.get(key), str):
             path = Path(os.path.normpath(folder.path.absolute() / data[key]))
             is_here = path.is_relative_to(Path.cwd())
-            settings[f"data.{key}"] = str(path.relative_to(Path.cwd()) if is_here else path)
+            settings[f"data.{key}"] = (path.relative_to(Path.cwd()) if is_here else path).as_posix()
     return settings
 
 

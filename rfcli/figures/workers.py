@@ -16,7 +16,7 @@ from typing import Any
 MAX_WORKERS = 3
 IMPORT_COST = 3  # importing matplotlib takes about as long as drawing this many figures
 
-_workers: list[Connection] = []
+_workers: list[tuple[Connection, Any]] = []
 
 
 def warm_up(jobs: int) -> None:
@@ -24,8 +24,9 @@ def warm_up(jobs: int) -> None:
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     while len(_workers) < min(jobs - 1, MAX_WORKERS):
         ours, theirs = context.Pipe()
-        _workers.append(ours)
-        context.Process(target=_serve, args=(theirs,), daemon=True).start()
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        _workers.append((ours, process))
+        process.start()
         theirs.close()
 
 
@@ -34,7 +35,8 @@ def render_all(orders: Sequence[Any], jobs: int) -> list[Any]:
 
     Whatever a lost worker leaves undone is drawn here too.
     """
-    workers = _workers[: jobs - 1]
+    # On Windows the pipe of a worker that died while starting never reports it.
+    workers = [pipe for pipe, process in _workers[: jobs - 1] if process.is_alive()]
     waiting = deque(enumerate(orders))
     results: list[Any] = [None] * len(orders)
 
@@ -80,7 +82,7 @@ def _render(order: Any) -> Any:
 
 def _serve(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for inherited in _workers:
+    for inherited, _ in _workers:
         inherited.close()  # or this process would outlive a killed parent
     from rfcli.figures.rendering import rehearse
 

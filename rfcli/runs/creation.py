@@ -35,8 +35,8 @@ def new_run(
         within.claim(f"{out}/{RECORD}", f"{out}/{LOG}")
     else:
         path = home = out or _dated_folder(command, name)
-    if path.exists() and not path.is_dir():
-        raise InputError(f"--out {path} is a file. Name a new or empty folder, or an earlier run.")
+    if file := next((each for each in (path, *path.parents) if each.is_file()), None):
+        raise InputError(f"--out: {file} is a file. Name a new or empty folder, or an earlier run.")
     path.mkdir(parents=True, exist_ok=True)
     with locked(path):
         settle(path)

@@ -115,7 +115,7 @@ def test_out_may_not_replace_what_the_command_reads():
         ("train moons --trees many", "--trees"),
         ("train moons --set metrics=mse", "not a metric for classification"),
         ("train moons --out t.csv", "is a file"),
-        ("train moons --out t.csv/run", "Not a directory"),
+        ("train moons --out t.csv/run", "t.csv is a file"),
         ("train moons --tres 5", "--trees"),
         ("train latest", "holds no finished run"),
         ("predict moons t.csv", "no saved model"),
@@ -214,7 +214,8 @@ def test_a_run_sent_elsewhere_is_the_latest_until_it_is_gone(out, monkeypatch):
     for _ in range(2):
         assert rf("train", "t.csv", "--target", "y", *QUICK, "--out", out).status == 0
     assert rf("sweep", "t.csv", "--target", "absent", "--out", "failed").status == 2
-    Path("../project").rename("../renamed")
+    monkeypatch.chdir("..")
+    monkeypatch.chdir(Path("project").rename("renamed"))
     assert latest("predict").path.samefile(out)
     assert [run.status for run in list_runs()] == ["failed", "done", "done"]
     shutil.rmtree(out)

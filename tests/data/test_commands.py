@@ -178,6 +178,6 @@ def test_to_never_replaces_the_users_tables_or_leaves_half_a_file():
     train(COLOURS)
     for name in ("new.csv", "t.csv"):
         assert "would replace" in apply(COLOURS, "--to", name).err
-        assert Path(name).read_text() == COLOURS.to_csv(index=False)
+        assert Path(name).read_bytes() == COLOURS.to_csv(index=False).encode()
     assert apply(COLOURS.assign(size="big"), "--to", "out.csv").status == 2
     assert not Path("out.csv").exists()

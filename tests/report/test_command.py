@@ -69,7 +69,7 @@ def test_missing_sections_name_commands_that_work(monkeypatch):
     rf("train", "tiny.yaml", *SMALL, "--out", "run")
     done = rf("report", "run", "--no-figures")
     assert "<code>rf importance train</code>" in page_of(done)
-    assert f"rf sweep {done.folder / 'train'}" in done.out
+    assert f"rf sweep {done.folder.as_posix()}/train" in done.out
     monkeypatch.chdir(done.folder)
     assert "saved model" in rf("importance", "train", "--no-figures").out
 

@@ -93,3 +93,41 @@ figures:
   font: null
   plane: [x1, x2]
   bootstrap: false
+tuned:
+- start:
+    name: null
+    kind: forest
+    trees: 200
+    max_features: sqrt
+    max_depth: null
+    min_samples_split: 2
+    min_samples_leaf: 1
+    criterion: auto
+    bootstrap: true
+    sample_fraction: 1.0
+    voting: soft
+    class_weight: null
+    calibration: null
+    threshold: null
+    interval: null
+  best:
+    name: null
+    kind: forest
+    trees: 100
+    max_features: sqrt
+    max_depth: null
+    min_samples_split: 2
+    min_samples_leaf: 1
+    criterion: auto
+    bootstrap: true
+    sample_fraction: 1.0
+    voting: soft
+    class_weight: null
+    calibration: null
+    threshold: null
+    interval: null
+  grid:
+  - trees: [1, 2, 5, 10, 20, 50, 100, 200, 400]
+  sample: null
+  metric: accuracy
+  rows: '5b5f5e0d'

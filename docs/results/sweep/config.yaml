@@ -93,3 +93,4 @@ figures:
   font: null
   plane: [x1, x2]
   bootstrap: false
+tuned: []
