@@ -15,6 +15,13 @@ def run(arguments: Sequence[str]) -> int:
     try:
         app(args=list(arguments) or ["--help"], prog_name="rf")
     except SystemExit as stop:
+        command = "".join(arguments[:1])
+        if stop.code in (1, 2, 130) and (
+            command == "train" or (command == "report" and "--target" in arguments)
+        ):
+            from rfcli.runs.finding import note_failure
+
+            note_failure()
         return int(stop.code or 0)
     return 0
 

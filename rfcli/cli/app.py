@@ -74,7 +74,7 @@ def train(
       rf train my.csv --target y --refit
     """
     with handled():
-        launch.train(source, shared, refit)
+        launch.command("train", source, shared, refit=refit)
 
 
 @app.command()
@@ -123,7 +123,7 @@ def importance(
 
 
 @app.command()
-@with_shared(but=("target", "drop", "task", "trees", "max_depth", "max_features", "seed"))
+@with_shared(but=("target", "use", "drop", "task", "trees", "max_depth", "max_features", "seed"))
 def predict(
     shared: Shared,
     run: Annotated[str, Argument(metavar="RUN", help="A run folder with a model, or latest.")],

@@ -39,16 +39,6 @@ def command(
     _show(execute(name, job, shared.out, **options))
 
 
-def train(source: str | None, shared: Shared, refit: bool) -> None:
-    try:
-        command("train", source, shared, refit=refit)
-    except BaseException:
-        from rfcli.runs.finding import note_failure
-
-        note_failure()
-        raise
-
-
 def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None) -> None:
     if replace(shared, jobs=None, no_figures=False, quiet=False) != Shared() or any(flags.values()):
         raise InputError(

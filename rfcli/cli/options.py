@@ -21,6 +21,7 @@ class Shared:
     drop: Annotated[
         list[str] | None, text_option("A,B", "Columns to leave out, on top of the config's.")
     ] = None
+    use: Annotated[str | None, text_option("A,B", "Learn from these columns only.")] = None
     id: Annotated[
         str | None, text_option("COLUMN", "An identifier: no feature, but copied to predictions.")
     ] = None

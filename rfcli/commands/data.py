@@ -1,24 +1,31 @@
 """`rf data`: show how each column was read, and save the split."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from rfcli.commands.job import Job
 from rfcli.commands.result import Result, Table
-from rfcli.data.names import counted
+from rfcli.config.saving import config_text
 from rfcli.data.parts import Dataset
+from rfcli.data.reading import SeveralSheets
+from rfcli.errors import InputError
 from rfcli.models.forest import bags_for
 from rfcli.models.settings import ModelSettings
-from rfcli.runs.folder import RunFolder
+from rfcli.runs.folder import CONFIG, RunFolder
+from rfcli.text import counted, quoted
 
 _SHOWN_ROWS = 60
 _BAGS = 3
 
 
 def run(job: Job, folder: RunFolder) -> Result:
-    dataset = job.dataset
+    try:
+        dataset = job.dataset
+    except SeveralSheets as several:
+        return _each_sheet(job, folder, several)
     folder.write_table("columns", dataset.columns)
     folder.write_table("train", dataset.frame(dataset.train))
     if dataset.test is not None:
@@ -30,6 +37,31 @@ def run(job: Job, folder: RunFolder) -> Result:
         result.lines.append("No target is set. Name the column to predict with --target.")
     if job.config.figures.bootstrap:
         result.lines.append(_write_bags(job, folder))
+    return result
+
+
+def _each_sheet(job: Job, folder: RunFolder, several: SeveralSheets) -> Result:
+    """A summary of each. The folder holds the first that can be read."""
+    config, result, readable = job.config, Result(), []
+    if config.data.sheet is not None:  # It is the test table's sheet that is in doubt.
+        raise several
+    for title in several.titles:
+        own = config.model_copy(update={"data": config.data.model_copy(update={"sheet": title})})
+        try:
+            dataset = Job(own, needs_target=False).dataset
+        except InputError as error:
+            result.lines.append(f"{quoted(title)} cannot be read: {error}")
+            continue
+        heading = f"Columns of {quoted(title)}: {_sizes(dataset)}"
+        result.tables.append(replace(_column_table(dataset), title=heading))
+        readable.append(own)
+    if not readable:
+        raise InputError("\n".join(result.lines))
+    job.config = readable[0]
+    folder.write_text(CONFIG, config_text(job.config, folder.home))
+    run(job, folder)
+    sheet = quoted(str(job.config.data.sheet))
+    result.lines.append(f"The folder holds {sheet}. Choose another with --sheet.")
     return result
 
 

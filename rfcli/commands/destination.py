@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rfcli.data.writing import Append, table_writer
 from rfcli.errors import InputError
 from rfcli.files import check_free
+from rfcli.io.writing import Append, table_writer
 from rfcli.runs.finding import list_runs
 from rfcli.runs.folder import RECORD, RunFolder, read_log
 

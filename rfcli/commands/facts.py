@@ -8,6 +8,8 @@ from rfcli.models.forest import auto_rule
 from rfcli.results.study import Study
 from rfcli.runs.folder import SHARED_FACTS, RunFolder
 
+_LISTED = 100
+
 
 def study_of(job: Job, folder: RunFolder) -> Study:
     """The results that a command has written so far."""
@@ -49,6 +51,8 @@ def _facts_of(job: Job) -> dict[str, Any]:
         "date_parts": schema.date_parts,
         "group": dataset.group,
         "copies": dataset.copies,
+        "joins": dataset.joins,
+        "missing": {name: list(codes) for name, codes in schema.cleaning.missing[:_LISTED]},
         "suspects": dataset.suspects,
     }
 

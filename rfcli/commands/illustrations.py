@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.commands.job import Job
-from rfcli.data.names import find_name, quoted
+from rfcli.data.names import find_name
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.evaluation.scoring import Scored
@@ -15,7 +15,7 @@ from rfcli.explain.rules import Reading
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
 from rfcli.runs.folder import RunFolder
-from rfcli.text import visible
+from rfcli.text import quoted, visible
 
 PLANE_ROWS = 2000
 """The most rows that a picture's model is fitted on, and the most it is scored on."""

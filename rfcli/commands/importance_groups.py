@@ -7,12 +7,13 @@ import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.commands.importance_study import Study
-from rfcli.data.names import find_name, quoted
+from rfcli.data.names import find_name
 from rfcli.errors import InputError
 from rfcli.explain.association import association, find_groups
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Importance, chosen_rows
 from rfcli.explain.tables import ranked
+from rfcli.text import quoted
 
 ASSOCIATION_ROWS = 2000
 ASSOCIATION_COLUMNS = 3000

@@ -6,12 +6,12 @@ import pandas as pd
 
 from rfcli.commands.importance_study import ROW_NAMES
 from rfcli.commands.result import Result, Table
-from rfcli.data.names import counted, listing
 from rfcli.figures.tables import grouped_ranking
 from rfcli.metrics.names import higher_is_better
 from rfcli.results import answers, claims
 from rfcli.results.prose import Prose
 from rfcli.results.study import Study
+from rfcli.text import counted, listing
 
 Facts = dict[str, Any]
 SHOWN = 20

@@ -77,7 +77,7 @@ class Job:
     @cached_property
     def dataset(self) -> Dataset:
 
-        dataset = load_dataset(self.config.data, self.config.split, self.needs_target, self.jobs)
+        dataset = load_dataset(self.config.data, self.config.split, self.needs_target)
         if self.needs_target:
             check_target_size(dataset)
             if self.config.split.folds:
@@ -187,14 +187,15 @@ class Job:
         # scikit-learn's forest is saved without its bags, so it would lose its out-of-bag scores.
         if not path or not is_main or self.overridden or settings.kind == "sklearn":
             return None
-        run = RunFolder.open(path.parent)
+        run, task = RunFolder.open(path.parent), self.dataset.train.task
         if run.info.get("data_hash") != self.dataset.hash:
             self.warn("The data has changed, or is now split otherwise, so the model is refitted.")
         elif run.facts.get("refit"):
             self.note("The saved model has seen the test rows, so one is fitted without them.")
+        elif settings.max_features == "auto" and auto_features(run.facts) != auto_rule(task):
+            self.note("max_features: auto has changed since the run, so the model is refitted.")
         elif (
             run.facts.get("fingerprint") == self.config.fingerprint()
-            and auto_features(run.facts) == auto_rule(self.dataset.train.task)
             and (saved := load(path)).settings == settings
         ):
             self.note("Using the run's saved model.")

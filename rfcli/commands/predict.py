@@ -16,19 +16,18 @@ from rfcli.commands.job import Job
 from rfcli.commands.predict_scores import Scoreboard
 from rfcli.commands.result import Result, Table
 from rfcli.config.saving import input_paths
-from rfcli.data.cells import Block, as_text
-from rfcli.data.copies import not_scored
-from rfcli.data.names import counted, listing, quoted
 from rfcli.data.replay import Replay
 from rfcli.data.reservoir import Reservoir
 from rfcli.data.settings import NO_GROUP, DataSettings
-from rfcli.data.writing import Append, beside, table_writer
 from rfcli.errors import InputError
 from rfcli.evaluation.tables import prediction_table
 from rfcli.explain.shap_tables import shap_scale, shap_table
+from rfcli.io.cells import Block, as_text
+from rfcli.io.writing import Append, beside, table_writer
 from rfcli.models.predictor import Predictor
 from rfcli.models.storage import load
 from rfcli.runs.folder import RunFolder
+from rfcli.text import counted, listing, quoted
 
 _BLOCK_VALUES = 2_000_000
 _PLOTTED_ROWS, _PLOTTED_CELLS = 20_000, 1_000_000
@@ -61,6 +60,8 @@ class _Pass:
     jobs: int
     outputs: dict[str, _Output]
     answers: Append | None
+    is_keyed: bool | None = None
+    """Whether the first identifier alone tells the rows apart, as far as the first block shows."""
     outside_rows: int = 0
     outside_features: Counter[str] = field(default_factory=Counter)
 
@@ -77,7 +78,7 @@ class _Pass:
         x, targets = self.replay.encode(block)
         scores = predictor.scores(x, self.jobs)
         bounds = predictor.bounds(x, scores, self.jobs)
-        self.scoreboard.add(x, targets, scores, bounds)
+        self.scoreboard.add(block, x, targets, scores, bounds)
         table = prediction_table(schema, scores, predictor.decide(scores), bounds)
         table.insert(0, "row", block.row_numbers)
         if schema.target in block.columns:
@@ -91,7 +92,10 @@ class _Pass:
             self.outputs["shap"].add(shap_table(predictor, x, block.row_numbers, self.jobs))
         if self.answers:
             name = "score" if schema.task == "anomaly" else str(schema.target)
-            key = table[["row"]] if ids.empty else ids.iloc[:, :1]
+            # A subject or a date that repeats does not say which row is meant.
+            if self.is_keyed is None:
+                self.is_keyed = not ids.empty and ids.iloc[:, 0].is_unique
+            key = ids.iloc[:, :1] if self.is_keyed else beside(table[["row"]], ids)
             self.answers(beside(table["prediction"].to_frame(name), key, at=0))
 
     def _actual(self, block: Block, targets: Floats) -> Array:
@@ -146,7 +150,10 @@ def run(
     if explain:
         folder.facts["shap_scale"] = shap_scale(predictor)
     options = DataSettings(**(reading or {}))
-    replay = Replay.of(predictor.schema, file, options, "--sheet")
+    group = [predictor.seen.group] if predictor.seen and predictor.seen.group else []
+    replay = Replay.of(
+        predictor.schema, file, options, "--sheet", group, trained_on=job.config.data
+    )
     scoreboard = Scoreboard(predictor, knows_rows=options.group != NO_GROUP)
     tables = [file, *(path for _, path in input_paths(job.config))]
     with ExitStack() as files:
@@ -158,9 +165,10 @@ def run(
         work = _Pass(predictor, replay, scoreboard, job.jobs, outputs, answers)
         _predict_all(job, work)
     folder.facts["file"] = file.name
-    if scoreboard.trained_on:
-        job.warn(not_scored(scoreboard.trained_on, file.name))
-    elif predictor.seen is None and predictor.task != "anomaly" and scoreboard.kept.seen:
+    if predictor.seen:
+        for text in predictor.seen.not_scored(scoreboard.trained_on, scoreboard.members, file.name):
+            job.warn(text)
+    elif predictor.task != "anomaly" and scoreboard.kept.seen:
         job.warn(
             "This model is of format 1 and does not know its training rows, so the scores are too "
             "good if the table holds any of them. Train it again to have them left out."
@@ -174,10 +182,11 @@ def _predict_all(job: Job, work: _Pass) -> None:
         for block in work.blocks():
             work.predict(block)
             rows += block.rows
-            progress(rows, max(rows, table.estimated_rows))
+            progress(rows, max(rows, table.grid.estimated_rows()))
     if rows == 0:
         raise InputError(f"{table.source} has no data rows below its header.")
-    job.note(table.describe(rows))
+    for text in work.replay.notes(rows):
+        job.note(text)
 
 
 def _finish(job: Job, folder: RunFolder, work: _Pass, to: Path | None) -> Result:

@@ -7,14 +7,16 @@ import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.commands.result import Table
-from rfcli.data.names import counted
 from rfcli.data.reservoir import Reservoir
+from rfcli.data.rows import in_known_group
 from rfcli.data.targets import as_y
 from rfcli.evaluation.curves import curve_table
 from rfcli.evaluation.scoring import Scored
 from rfcli.evaluation.tables import class_table, confusion_table, metrics_table
+from rfcli.io.cells import Block
 from rfcli.models.predictor import Predictor
 from rfcli.runs.folder import RunFolder
+from rfcli.text import counted
 
 # Ranking metrics need all their rows at once, so past these sizes a random sample is scored.
 _MOST_ROWS, _MOST_VALUES = 250_000, 5_000_000
@@ -24,24 +26,30 @@ class Scoreboard:
     def __init__(self, predictor: Predictor, knows_rows: bool) -> None:
         self.predictor = predictor
         self.kept = Reservoir(_MOST_ROWS, _MOST_VALUES)
-        """Columns: whether training had such a row, the target, the scores, and any bounds."""
+        """Columns: whether training had such features, the target, the scores, and any bounds."""
         self.seen = predictor.seen if knows_rows else None
-        self.matches = 0
+        self.matches = self.members = 0
 
     def add(
-        self, x: Floats, targets: Floats, scores: Floats, bounds: tuple[Floats, Floats] | None
+        self,
+        block: Block,
+        x: Floats,
+        targets: Floats,
+        scores: Floats,
+        bounds: tuple[Floats, Floats] | None,
     ) -> None:
-        labelled = ~np.isnan(targets)
-        matches = np.zeros(len(x), bool)
-        if self.seen and labelled.any():
-            matches = self.seen.matches(x, targets)
+        scored, matches = ~np.isnan(targets), np.zeros(len(x), bool)
+        if self.seen and scored.any():
+            members = in_known_group(self.seen, block) & scored
+            self.members, scored = self.members + int(members.sum()), scored & ~members
+            matches = self.seen.matches(x) & scored
         self.matches += int(matches.sum())
         values = np.column_stack([matches, targets, scores, *(bounds or ())])
-        self.kept.add(pd.DataFrame(values[labelled]))
+        self.kept.add(pd.DataFrame(values[scored]))
 
     @property
     def trained_on(self) -> int:
-        """How many of the rows the model was trained on."""
+        """How many of the rows are taken for training rows."""
         are_copies = self.seen and self.seen.are_copies(self.matches, self.kept.seen)
         return self.matches if are_copies else 0
 
@@ -66,7 +74,7 @@ class Scoreboard:
             if len(frame):
                 folder.write_table(name, frame)
         rows = f"the {counted(self.kept.seen - self.trained_on, 'row')} with a target"
-        rows += " that the model was not trained on" if self.trained_on else ""
+        rows += " that are new to the model" if self.trained_on or self.members else ""
         if self.kept.is_partial:
             rows = f"a random {len(scored.sample):,} of {rows}"
         shown = tables["metrics"].drop(columns=["model", "split"])

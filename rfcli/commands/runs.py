@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from rfcli.commands.result import Result, Table
-from rfcli.config.saving import PATH_KEYS
+from rfcli.config.saving import path_places
 from rfcli.config.yaml_text import read_document
 from rfcli.errors import InputError
 from rfcli.runs.finding import list_runs
@@ -55,14 +55,12 @@ def _settings(folder: RunFolder) -> dict[str, str]:
     except (InputError, OSError):
         return {}
     sections = ("name", "seed", "data", "split", "model", "metrics", folder.command)
-    settings = dict(_flatten({key: values[key] for key in sections if key in values}))
-    data = values.get("data")
-    for key in PATH_KEYS:  # As seen from here, since each run has them relative to itself.
-        if isinstance(data, dict) and isinstance(data.get(key), str):
-            path = Path(os.path.normpath(folder.path.absolute() / data[key]))
-            is_here = path.is_relative_to(Path.cwd())
-            settings[f"data.{key}"] = (path.relative_to(Path.cwd()) if is_here else path).as_posix()
-    return settings
+    # As seen from here, since each run has them relative to itself.
+    for _, mapping, key in path_places(values.get("data")):
+        path = Path(os.path.normpath(folder.path.absolute() / mapping[key]))
+        is_here = path.is_relative_to(Path.cwd())
+        mapping[key] = (path.relative_to(Path.cwd()) if is_here else path).as_posix()
+    return dict(_flatten({key: values[key] for key in sections if key in values}))
 
 
 def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -185,7 +185,10 @@ def _best_config(job: Job, folder: RunFolder, sweep: Sweep, best: Point) -> str:
     changes = {
         "model": best.settings,
         "compare": tuple(model for model in config.compare if model.label != best.settings.label),
-        "tuned": (*config.tunings, *tuning_of(sweep, config.sweep, best.settings)),
+        "tuned": (
+            *config.tunings,
+            *tuning_of(sweep, config.sweep, best.settings, config.data.target),
+        ),
     }
     return config_text(config.model_copy(update=changes), folder.home)
 

@@ -10,7 +10,6 @@ from rfcli.commands.job import Job
 from rfcli.commands.result import Result
 from rfcli.commands.train_summary import summarise
 from rfcli.commands.train_tables import write_model_tables, write_predictions
-from rfcli.data.copies import SeenRows
 from rfcli.evaluation.curves import curve_table, reliability_table
 from rfcli.evaluation.scoring import Scored, baselines
 from rfcli.evaluation.tables import class_table, comparison_table, confusion_table, metrics_table
@@ -110,7 +109,7 @@ def _to_save(job: Job, predictor: Predictor, refit: bool) -> Predictor:
             ).predictor  # fmt: skip
     if sample.task == "anomaly":  # Its labels never reach the model.
         return predictor
-    return replace(predictor, seen=SeenRows.of(sample.x, sample.y))
+    return replace(predictor, seen=job.dataset.seen(sample))
 
 
 def _add_facts(

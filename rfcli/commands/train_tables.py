@@ -3,9 +3,9 @@
 import pandas as pd
 
 from rfcli.commands.job import Job
-from rfcli.data.writing import beside
 from rfcli.evaluation.scoring import Scored
 from rfcli.evaluation.tables import as_written, prediction_table
+from rfcli.io.writing import beside
 from rfcli.models.fitting import Training
 from rfcli.models.predictor import Predictor
 from rfcli.runs.folder import RunFolder

@@ -15,6 +15,7 @@ from rfcli.models.settings import ModelSettings
 FLAG_KEYS = {
     "target": "data.target",
     "id": "data.id",
+    "use": "data.use",
     "sheet": "data.sheet",
     "task": "data.task",
     "seed": "seed",
@@ -29,8 +30,9 @@ FLAG_KEYS = {
 _SWEEPABLE = ("trees", "max_depth", "max_features")
 _RIVALS: dict[Key, str] = {("data", "path"): "generator", ("data", "generator"): "path"}
 _VERBATIM = ("target", "id", "sheet")
+_MAPS_TO_LISTS = (("sweep", "grid"), ("data", "missing"), ("data", "where"), ("data", "relabel"))
 _LISTS = (
-    *("compare", "metrics", "model.models", "figures.formats", "figures.plane"),
+    *("compare", "metrics", "model.models", "figures.formats", "figures.plane", "data.missing"),
     *(f"data.{key}" for key in COLUMN_LISTS),
 )
 
@@ -61,6 +63,8 @@ def apply(overrides: Overrides, document: Document) -> None:
         key, origin = tuple(FLAG_KEYS[flag].split(".")), _flag_name(flag)
         if overrides.sweeping and flag in _SWEEPABLE:
             grid[flag] = _parse_list(text, key, origin)
+        elif flag == "use":
+            _put(document, key, _items(text), origin)
         elif flag in _SWEEPABLE and "," in text:
             raise InputError(
                 f"{origin} takes one value here. To try several: rf sweep {origin} {text}"
@@ -96,7 +100,8 @@ def _apply_set(text: str, document: Document) -> None:
     key, origin = tuple(path.split(".")), f"--set {path}"
     if not equals or not all(key) or len(key) > MAX_DEPTH:
         raise InputError(f"--set {text}: write key.path=value, such as --set model.trees=50.")
-    is_list = path in _LISTS or (key[:2] == ("sweep", "grid") and len(key) > 2)
+    is_list = path in _LISTS or (key[:2] in _MAPS_TO_LISTS and len(key) > 2)
+    is_list &= not value.startswith("{")
     parse = _parse_list if is_list and "," in value else parse_value
     _put(document, key, parse(value, key, origin), origin)
 

@@ -9,20 +9,29 @@ import yaml
 
 from rfcli.config.sections import Config
 
-PATH_KEYS = ("path", "test_path")
+
+def path_places(data: Any) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each path in a `data` section as typed: its dotted key, its mapping, and its key there."""
+    if not isinstance(data, dict):
+        return
+    joins = data["join"] if isinstance(data.get("join"), list) else [data.get("join")]
+    places: list[tuple[str, Any, str]] = [("path", data, "path"), ("test_path", data, "test_path")]
+    places += [(f"join.{at}.path", join, "path") for at, join in enumerate(joins)]
+    for name, mapping, key in places:
+        if isinstance(mapping, dict) and isinstance(mapping.get(key), str):
+            yield name, mapping, key
 
 
 def input_paths(config: Config) -> Iterator[tuple[str, Path]]:
-    for key in PATH_KEYS:
-        if (path := getattr(config.data, key)) is not None:
-            yield key, Path(path)
+    for name, mapping, key in path_places(config.data.model_dump(mode="json")):
+        yield name, Path(mapping[key])
 
 
 def config_text(config: Config, folder: Path) -> str:
     """YAML that gives this config again when it is read from a file in `folder`."""
     values = config.model_dump(mode="json")
-    for key, path in input_paths(config):
-        values["data"][key] = _relative(path, folder)
+    for _, mapping, key in path_places(values["data"]):
+        mapping[key] = _relative(Path(mapping[key]), folder)
     return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 

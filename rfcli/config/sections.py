@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from rfcli.data.names import match_names
 from rfcli.data.settings import DataSettings, SplitSettings
 from rfcli.evaluation.sweep_settings import SweepSettings, Tuning
 from rfcli.explain.settings import ImportanceSettings
@@ -37,14 +38,20 @@ class Config(Settings):
 
     @property
     def tunings(self) -> tuple[Tuning, ...]:
-        """The sweeps that chose the main model's settings. Another kind owes them nothing."""
-        return self.tuned if self.tuned and self.tuned[-1].best.kind == self.model.kind else ()
+        """The sweeps that chose the main model's settings, for this kind and this target."""
+        last = self.tuned[-1] if self.tuned else None
+        is_same = last and last.best.kind == self.model.kind
+        return (
+            self.tuned
+            if last and is_same and match_names([last.target or ""], [self.data.target or ""])
+            else ()
+        )
 
     def fingerprint(self) -> str:
         """Changes with whatever picks the training rows or seeds the model, but for paths."""
         chosen = self.model_dump_json(
             include={"seed", "data", "split"},
-            exclude={"data": {"path", "test_path"}},
+            exclude={"data": {"path": True, "test_path": True, "join": {"__all__": {"path"}}}},
             exclude_defaults=True,
         )
         return f"{zlib.crc32(chosen.encode()):08x}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rfcli.config.overrides import Overrides, apply
-from rfcli.config.saving import PATH_KEYS
+from rfcli.config.saving import path_places
 from rfcli.config.sections import Config
 from rfcli.config.validation import validate
 from rfcli.config.yaml_text import Document, read_document
@@ -66,7 +66,8 @@ def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source,
         raise InputError(
             f"--set {fixed[0]}: predict uses the model as saved. Retrain to change it."
         )
-    reading = validate(typed).data.model_dump(include=set(typed.values.get("data") or ()))
+    given = validate(typed).data
+    reading = {key: getattr(given, key) for key in given.model_fields_set}
     found = _find(argument, "predict")
     if found.run is None or found.run.model_path is None:
         raise InputError(
@@ -115,7 +116,7 @@ def _not_found(argument: str, path: Path) -> str:
 
 
 def _table(path: Path) -> _Found:
-    name = path.name.removesuffix(".gz").rpartition(".")[0] or path.name
+    name = path.name.removesuffix(".gz").removesuffix(".zip").rpartition(".")[0] or path.name
     return _Found(f"table {path}", Document({"name": name[:200], "data": {"path": str(path)}}))
 
 
@@ -123,14 +124,12 @@ def _config(path: Path, text: str) -> _Found:
     document = read_document(path)
     document.values.setdefault("name", path.stem[:200])
     document.places[()] = str(path)
-    data = document.values.get("data")
-    for key in PATH_KEYS:
-        if isinstance(data, dict) and isinstance(data.get(key), str):
-            try:
-                data[key] = str(_locate(data[key], key, path.parent))
-            except (OSError, RuntimeError, ValueError):
-                place = document.places.get(("data", key), path)
-                raise InputError(f"{place}: data.{key} is not a path that can be opened.") from None
+    for name, mapping, key in path_places(document.values.get("data")):
+        try:
+            mapping[key] = str(_locate(mapping[key], name, path.parent))
+        except (OSError, RuntimeError, ValueError):
+            place = document.places.get(("data", name), path)
+            raise InputError(f"{place}: data.{name} is not a path that can be opened.") from None
     return _Found(text, document)
 
 

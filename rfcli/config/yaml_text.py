@@ -21,9 +21,11 @@ MAX_VALUES = 100_000
 
 Key = tuple[str | int, ...]
 
-COLUMN_LISTS = ("drop", "keep", "categorical", "numeric")
+COLUMN_LISTS = ("use", "drop", "keep", "categorical", "numeric")
 _NAMING = ("target", "id", "positive", "weight", "group", "time", *COLUMN_LISTS)
+_PREPARING = ("missing", "where", "fill", "relabel")
 _TEXT_KEYS = (
+    *(("data", key) for key in _PREPARING),
     *(("data", key) for key in (*_NAMING, "path", "test_path", "sheet", "test_sheet")),
     ("importance", "groups"),
     ("figures", "plane"),
@@ -56,7 +58,12 @@ def read_document(path: Path) -> Document:
 
 def parse_value(text: str, key: Key, origin: str) -> Any:
     """One value from the command line. Only brackets and quotes make it more than a word."""
-    is_one_name = key in _TEXT_KEYS and key[-1] not in (*COLUMN_LISTS, "groups", "plane")
+    is_one_name = key in _TEXT_KEYS and key[-1] not in (
+        *COLUMN_LISTS,
+        *_PREPARING,
+        "groups",
+        "plane",
+    )
     if text.startswith(("'", '"') if is_one_name else ("'", '"', "[", "{")):
         return _Reader(origin, numbered=False).parse(text, key)
     return _typed(text, key)

@@ -6,13 +6,12 @@ from functools import partial
 import numpy as np
 
 from rfcli.arrays import Ints
-from rfcli.data.cells import Block, as_text
 from rfcli.data.features import Features
 from rfcli.data.generators import generate
 from rfcli.data.grouping import Grouping, settle_group, with_copies_together
-from rfcli.data.names import counted, listing, quoted
+from rfcli.data.inference import limits_note
 from rfcli.data.parts import Dataset, Part, Summary
-from rfcli.data.reading import open_table
+from rfcli.data.preparing import Prepared, prepare
 from rfcli.data.roles import Roles
 from rfcli.data.rows import bare_sample, groups_of, spelled, with_features
 from rfcli.data.sample import Sample
@@ -20,13 +19,14 @@ from rfcli.data.schema import Schema
 from rfcli.data.second_table import add_test_table, column_of_test_table
 from rfcli.data.settings import NO_GROUP, DataSettings, SplitSettings
 from rfcli.data.splits import holdout
-from rfcli.data.table import Expected, Table
-from rfcli.data.targets import Target, learn_target, may_be_classes
+from rfcli.data.targets import Target, learn_target
 from rfcli.errors import InputError
+from rfcli.io.cells import Block
+from rfcli.text import counted, quoted
 
 _WHY_LOST = {
     "no_target": "with no target",
-    "late": "that are late but belong to a group with training rows",
+    "late": "that are late but have a copy or a member of their group among the training rows",
 }
 _COPIES = (
     "Copies of an earlier row, in every feature and the target: {}. They stay with it in every "
@@ -34,22 +34,14 @@ _COPIES = (
 )
 
 
-def load_dataset(
-    data: DataSettings, split: SplitSettings, need_target: bool = True, jobs: int = 1
-) -> Dataset:
+def load_dataset(data: DataSettings, split: SplitSettings, need_target: bool = True) -> Dataset:
     """Generate or read the data. Without `need_target`, a table may have none."""
     if data.path is None:
         return _load_generated(data, split)
-    wanted = [data.target] if data.target else []
-    table = open_table(data.path, data, Expected(wanted, must_be_filled=True))
-    if need_target and data.target is None and data.task != "anomaly":
-        raise InputError(
-            f"Which column of {table.source} is to be predicted? Name it with --target: "
-            f"{listing(table.names, 30)}. To look for unusual rows instead, pass --task anomaly."
-        )
-    dataset, roles = _load_table(table, data, split, jobs)
+    prepared = prepare(data, need_target)
+    dataset, roles = _load_table(prepared, data, split)
     if dataset.has_test_table:
-        add_test_table(dataset, table.source, roles, data)
+        add_test_table(dataset, prepared.table.source, roles, data)
     return dataset
 
 
@@ -67,17 +59,19 @@ def _load_generated(data: DataSettings, split: SplitSettings) -> Dataset:
 
 
 def _load_table(
-    table: Table, data: DataSettings, split: SplitSettings, jobs: int
+    prepared: Prepared, data: DataSettings, split: SplitSettings
 ) -> tuple[Dataset, Roles]:
-    roles = Roles.of(data, table.names)
-    block, target = _read(table, roles, data, jobs)
+    block, roles, table = prepared.block, prepared.roles, prepared.table
+    target = _target(block, roles, data)
     has_test_table, has_target = bool(data.test_path or data.test_sheet), ~np.isnan(target.values)
     labelled = slice(None) if has_target.all() else has_target
     sample = bare_sample(target.schema, block, target.values, roles, data).take(labelled)
     grouping, copies = Grouping(roles), 0
     if data.group != NO_GROUP and sample.task != "anomaly":
-        grouping = settle_group(block, roles, sample, partial(column_of_test_table, data))
-    roles, features = grouping.roles, Features.of(block, grouping.roles, data.dates)
+        grouping = settle_group(
+            block, roles, prepared.keys, sample, partial(column_of_test_table, data)
+        )
+    roles, features = grouping.roles, Features.of(block, grouping.roles, data.dates, target)
     sample = replace(sample, group=groups_of(block, roles, labelled))
     if data.group != NO_GROUP and features.chosen:
         sample, copies = with_copies_together(sample, features.columns(labelled))
@@ -88,16 +82,19 @@ def _load_table(
     if sample.weight is not None and not sample.weight[at["train"]].any():
         raise InputError(f"data.weight: every training row of {block.source} has weight 0.")
     reasons = {
+        "where": prepared.rows_read - block.rows,
         "no_target": block.rows - len(sample),
         "late": len(sample) - sum(map(len, at.values())),
     }
     left_out = {reason: count for reason, count in reasons.items() if count}
-    features.learn(block.source, rows["train"], has_every_row=not left_out)
+    features.learn(block.source, rows["train"], has_every_row=left_out.keys() <= {"where"})
+    limits = limits_note(features.chosen)
     schema = replace(
         target.schema,
         columns=tuple(typed.column for typed in features.chosen),
         identifiers=features.identifiers(roles),
         decimal="," if table.decimal == "," else ".",
+        cleaning=prepared.cleaning,
         unnamed_columns=len(table.names) if data.header == "none" else 0,
     )
     cells = {name: own[labelled] for name, own in spelled(schema, block, roles).items()}
@@ -107,29 +104,29 @@ def _load_table(
         name: with_features(whole.take(at[name]), x)
         for name, x in zip(rows, features.drain(list(rows.values())), strict=True)
     }
-    notes = [table.describe(block.rows), *target.notes, features.left_out(), grouping.note]
+    notes = [*prepared.notes, *target.notes, features.left_out(), limits, grouping.note]
     notes += [_COPIES.format(counted(copies, "row"))] if copies else []
-    lost = [f"Dropped {counted(count, 'row')} {_WHY_LOST[why]}." for why, count in left_out.items()]
+    lost = [
+        f"Dropped {counted(left_out[why], 'row')} {text}."
+        for why, text in _WHY_LOST.items()
+        if why in left_out
+    ]
+    joins = [{"table": own.name, "matched": own.matched} for own in prepared.lookups]
     dataset = Dataset(
         schema, parts, [_retyped(summary, schema) for summary in features.summaries],
-        list(filter(None, notes)), [*table.warnings, *target.warnings, *lost],
-        has_test_table, left_out, roles.special.get("group"), copies,
+        list(filter(None, notes)), [*target.warnings, *lost],
+        has_test_table, left_out, roles.special.get("group"), copies, joins,
     )  # fmt: skip
     return dataset, roles
 
 
-def _read(table: Table, roles: Roles, data: DataSettings, jobs: int) -> tuple[Block, Target]:
+def _target(block: Block, roles: Roles, data: DataSettings) -> Target:
     name = roles.special.get("target")
-    is_text = name is not None and may_be_classes(table.head(name), data)
-    block = table.read(roles.text | ({name} if name and is_text else set()), jobs)
-    for unnamed in table.unnamed:
-        if not as_text(block.columns[unnamed]).values and not roles.of_column(unnamed):
-            del block.columns[unnamed]
     if name is None:
-        return block, Target(Schema((), task="anomaly"), np.zeros(block.rows), [], [])
+        return Target(Schema((), task="anomaly"), np.zeros(block.rows), [], [])
     target = learn_target(block, name, data, roles.forced.get(name) == "category")
     block.columns[name] = target.values
-    return block, target
+    return target
 
 
 def _split(sample: Sample, split: SplitSettings) -> dict[str, Ints]:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
-import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.data.schema import DatePart
 from rfcli.data.settings import DateOrder
 
+_USUAL_FIRST_YEAR, _LATEST_YEAR = 1969, 2039
+_EPOCH, _EPOCH_UTC, _DAY_LONG = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC), timedelta(1)
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -24,7 +26,8 @@ _TIME = (
 _SPELLINGS = [
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{date}){_TIME}", re.I | re.A)
     for date in (
-        r"(?P<y>[12]\d{3})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
+        r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)",
+        r"(?P<y>[12]\d{3}|9999|0001)(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
         rf"(?P<a>\d\d?)(?P<mark>[-/])(?P<b>\d\d?)(?P=mark){_YEAR}",
         rf"(?=\d\d\.\d\d\.|.*\.\d{{4}})(?P<a>\d\d?)(?P<mark>\.)(?P<b>\d\d?)\.{_YEAR}",
         r"(?P<y>\d{4})年(?P<m>\d\d?)月(?:(?P<d>\d\d?)[日号])?",
@@ -71,14 +74,38 @@ def _may_be_year_first(dates: list[dict[str, str]]) -> bool:
     return len(last) > max(2 * len(first), 9) and max(last) <= 31
 
 
-def read_dates(texts: Sequence[str], order: DateOrder | None) -> Floats:
+def first_year(texts: Sequence[str], order: DateOrder | None) -> int:
+    """The start of the hundred years that keep a column's two-digit years closest together."""
+    dates = (_fields(text) for text in texts if not _ISO.fullmatch(text))
+    years = {date.get("a" if order == "year_first" else "y") or date["y"] for date in dates if date}
+    short = sorted(int(year) for year in years if len(year) == 2)
+    if not short:
+        return _USUAL_FIRST_YEAR
+    if full := [int(year) for year in years if len(year) == 4]:
+        return (min(full) + max(full)) // 2 - 50
+    gaps = np.diff(short, append=short[0] + 100)
+    last = short[int(gaps.argmax())]
+    latest = last + (2000 if last <= _LATEST_YEAR % 100 else 1900)
+    return latest + int(gaps.max()) // 2 - 99
+
+
+def read_dates(
+    texts: Sequence[str], order: DateOrder | None, since: int = _USUAL_FIRST_YEAR
+) -> Floats:
     """NaN for what is no date. A time with an offset is taken to UTC."""
-    iso = [text if _ISO.fullmatch(text) else _as_iso(_fields(text), order) for text in texts]
-    moments = pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce").tz_localize(None)
-    return (moments.as_unit("us").to_numpy() - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    iso = (text if _ISO.fullmatch(text) else _as_iso(_fields(text), order, since) for text in texts)
+    return np.fromiter(map(_days, iso), float, len(texts))
 
 
-def _as_iso(date: dict[str, str], order: DateOrder | None) -> str:
+def _days(iso: str) -> float:
+    try:
+        moment = datetime.fromisoformat(iso)
+    except ValueError:
+        return np.nan
+    return (moment - (_EPOCH_UTC if moment.tzinfo else _EPOCH)) / _DAY_LONG
+
+
+def _as_iso(date: dict[str, str], order: DateOrder | None, since: int) -> str:
     if not date:
         return ""
     day, month = date.get("d") or "1", date.get("m", "")
@@ -89,7 +116,7 @@ def _as_iso(date: dict[str, str], order: DateOrder | None) -> str:
     if month.isalpha():
         fits = [at for at, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())]
         month = str(fits[0] if fits else 0)
-    year = date["y"] if len(date["y"]) == 4 else ("19" if date["y"] >= "69" else "20") + date["y"]
+    year = date["y"] if len(date["y"]) == 4 else since + (int(date["y"]) - since) % 100
     hour = int(date["hour"] or 0)
     if date["half"]:
         hour = hour % 12 + 12 * (date["half"].lower() == "pm")

@@ -1,5 +1,6 @@
 """Turning cells into features by what a schema says, with no guessing."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Floats
-from rfcli.data.cells import Block, Cells, Text, as_text, block_of
+from rfcli.data.cleaning import clean
 from rfcli.data.dates import date_part, needs_order, order_shown, read_dates
-from rfcli.data.names import counted, level_key, listing, match_names, quoted
+from rfcli.data.names import level_key, match_names
 from rfcli.data.numerals import decimal_marks, is_blank, is_currency, read_numerals
 from rfcli.data.schema import Column, Schema
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Cells, Text, as_text, block_of
+from rfcli.text import counted, listing, quoted
 
+_TRUTHS = {"false": "0", "true": "1"}
 _WHICH_ORDER = (
     "could be read day first or month first. "
     "Set data.dates to day_first, month_first or, for 24-01-31, year_first."
@@ -66,7 +70,11 @@ def encode_frame(schema: Schema, frame: pd.DataFrame) -> Floats:
     columns = {name: block.columns[theirs] for name, theirs in found.items()}
     texts = [cells.values for cells in columns.values() if isinstance(cells, Text)]
     decimal = "." if schema.decimal == "." else decimal_marks(texts)[0] or ","
-    return encode_block(schema, replace(block, columns=columns, decimal=decimal), Unseen())
+    block, unseen = replace(block, columns=columns, decimal=decimal), Unseen()
+    x = encode_block(schema, clean(block, schema.cleaning, None), unseen)
+    for text in unseen.warnings(None):
+        warnings.warn(text, stacklevel=2)
+    return x
 
 
 def encode_block(schema: Schema, block: Block, unseen: Unseen) -> Floats:
@@ -100,6 +108,8 @@ def level_codes(text: Text, levels: Sequence[str]) -> Floats:
     code_of = {level: code for code, level in enumerate(levels)}
     if not all(value in code_of for value in text.values):
         code_of = {level_key(level): code for level, code in code_of.items()} | code_of
+        if code_of.keys() >= {"false", "true"}:  # Programs write them as 0 and 1 too.
+            code_of = {"0": code_of["false"], "1": code_of["true"]} | code_of
     codes = [
         code_of[value] if value in code_of else code_of.get(level_key(value), np.nan)
         for value in text.values
@@ -109,7 +119,7 @@ def level_codes(text: Text, levels: Sequence[str]) -> Floats:
 
 def days_of(column: Column, block: Block, text: Text) -> Floats:
     order = column.order or order_shown(text.values)
-    days = read_dates(text.values, order)
+    days = read_dates(text.values, order, column.first_year)
     if order is None:
         in_doubt = np.array([needs_order(value) for value in text.values], dtype=bool)
         block.refuse(column.name, text.spread(in_doubt, False), _WHICH_ORDER)
@@ -122,16 +132,34 @@ def days_of(column: Column, block: Block, text: Text) -> Floats:
 
 def _numbers(column: Column, block: Block, cells: Cells) -> Floats:
     if not isinstance(cells, Text):
-        return cells.astype(float, copy=False)
+        values = cells.astype(float, copy=False)
+        if column.unit == "%":
+            _refuse_bare(column, block, values)
+        return values
     keeps_own_mark = column.decimal and any(column.decimal in value for value in cells.values)
-    numerals = read_numerals(cells.values, column.decimal if keeps_own_mark else block.decimal)
-    sign = numerals.usual_unit(cells.counts())
-    unit = column.unit or (sign if sign == "%" or is_currency(sign) else "")
-    values = numerals.in_unit(unit, or_bare=True)
-    if not column.lenient:
+    texts = [_TRUTHS.get(value.lower(), value) for value in cells.values]
+    numerals = read_numerals(
+        texts, column.decimal if keeps_own_mark else block.decimal, column.minutes
+    )
+    sign = numerals.usual_unit(cells.counts)
+    values = numerals.in_unit(column.unit or (sign if is_currency(sign) else ""), or_bare=True)
+    if column.unit == "%":
+        _refuse_bare(column, block, cells.spread(np.where(numerals.units == "", values, 0), 0))
+    if not column.lenient or (sign == "%" and not column.unit):
         kind = f"a number in {column.unit}" if column.unit else "a plain number"
-        problem = f"is not {kind}, as the training rows had. Correct it or empty the cell."
+        problem = (
+            f"is not {kind}, as the training rows had. Write it as they did, or empty the cell."
+        )
         block.refuse(
             column.name, cells.spread(np.isnan(values) & ~numerals.is_blank, False), problem
         )
     return cells.spread(values, np.nan)
+
+
+def _refuse_bare(column: Column, block: Block, bare: Floats) -> None:
+    """Only where numbers are stored apart from how they are shown is 0.07 surely 7%."""
+    problem = (
+        "has no % sign, and the training rows had one, as in 7%. It could be a percentage or a "
+        "share of 1. Write it with the sign."
+    )
+    block.refuse(column.name, np.abs(bare) > (1 if block.stores_numbers else 0), problem)

@@ -5,21 +5,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.data.cells import Block, Text
 from rfcli.data.encoding import features_of
 from rfcli.data.inference import Typed, infer
 from rfcli.data.layout import check_names
-from rfcli.data.names import quoted
 from rfcli.data.parts import Summary
 from rfcli.data.roles import Roles
 from rfcli.data.screening import (
+    check_not_sorted,
     is_named_identifier,
     named_like_identifier,
     screen_table,
     screen_training,
 )
 from rfcli.data.settings import DateOrder
+from rfcli.data.targets import Target
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Text
+from rfcli.text import quoted
 
 
 @dataclass
@@ -29,11 +31,15 @@ class Features:
     """One for each column of the table."""
 
     @classmethod
-    def of(cls, block: Block, roles: Roles, order: DateOrder | None) -> "Features":
+    def of(cls, block: Block, roles: Roles, order: DateOrder | None, target: Target) -> "Features":
         """What can be told before the rows are split."""
         features = cls()
         for name in block.columns:
             features.summaries.append(features._judge(block, name, roles, order))
+        is_class, is_alone = target.schema.task == "classification", len(features.chosen) == 1
+        for typed in features.chosen if target.schema.task != "anomaly" else ():
+            if not (roles.wants(typed.column.name) or roles.of_column(typed.column.name)):
+                check_not_sorted(block.source, typed, target.values, is_class, is_alone)
         return features
 
     def _judge(self, block: Block, name: str, roles: Roles, order: DateOrder | None) -> Summary:
@@ -43,7 +49,14 @@ class Features:
             return Summary(name, raw_type, role).counting(cells)
         if name in roles.dropped:
             return Summary(name, raw_type, "unused", reason="dropped").counting(cells)
-        is_wanted = role or name in roles.kept or name in roles.forced
+        if (
+            roles.used
+            and name not in roles.used
+            and not role
+            and not is_named_identifier(name, cells)
+        ):
+            return Summary(name, raw_type, "unused", reason="dropped").counting(cells)
+        is_wanted = role or roles.wants(name)
         if not is_wanted and is_named_identifier(name, cells):
             return Summary(name, "text", "id", reason="identifier: by its name").counting(cells)
         typed = infer(block, name, roles.forced.get(name), order)
@@ -59,8 +72,9 @@ class Features:
         return Summary(name, kind, role or "feature")
 
     def columns(self, rows: Ints | slice) -> list[Floats]:
-        """Each column's values, for comparing rows with each other."""
-        return [typed.learned_on(rows).values(rows) for typed in self.chosen]
+        """Each column's values, for comparing rows. A copy may have been given a later time."""
+        timeless = (typed for typed in self.chosen if not typed.column.calendar_only)
+        return [typed.learned_on(rows).values(rows) for typed in timeless]
 
     def learn(self, source: str, train: Ints, has_every_row: bool) -> None:
         """Learn levels and constancy from the training rows alone."""

@@ -6,18 +6,21 @@ import numpy as np
 from numpy.random import RandomState
 
 from rfcli.arrays import Floats, Ints
-from rfcli.data.limits import check_shape
 from rfcli.data.names import find_name
 from rfcli.data.populations import POPULATIONS, Points
 from rfcli.data.sample import Sample, Task
 from rfcli.data.schema import Schema
 from rfcli.data.settings import NO_GROUP, DataSettings
 from rfcli.errors import InputError
+from rfcli.io.limits import check_shape
 from rfcli.randomness import stream
 
 TARGET = "y"
 _SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
-_TABLE_KEYS = ("sheet", "id", "weight", "group", "time", "categorical")
+_TABLE_KEYS = (
+    *("sheet", "id", "weight", "group", "time", "categorical"),
+    *("transpose", "join", "missing", "where", "fill", "relabel"),
+)
 
 
 def draw_sample(data: DataSettings, seed: int, rows: int) -> Sample:
@@ -27,7 +30,7 @@ def draw_sample(data: DataSettings, seed: int, rows: int) -> Sample:
 
 def generate(data: DataSettings) -> tuple[Schema, Sample]:
     for key in _TABLE_KEYS:
-        if getattr(data, key) not in (None, (), NO_GROUP):
+        if getattr(data, key) and (key, data.group) != ("group", NO_GROUP):
             raise InputError(f"data.{key} applies to a table, and this data is generated.")
     find_name(data.target or TARGET, [TARGET], "data.target")
     check_shape("The generated data", data.rows, (data.features or 2) + data.noise_features)
@@ -36,7 +39,8 @@ def generate(data: DataSettings) -> tuple[Schema, Sample]:
     names += [f"noise{number + 1}" for number in range(data.noise_features)]
     x = np.column_stack([x, *(_noise_column(data, at) for at in range(data.noise_features))])
     dropped = {find_name(name, names, "data.drop") for name in data.drop}
-    kept = [at for at, name in enumerate(names) if name not in dropped]
+    used = {find_name(name, names, "data.use") for name in data.use} or set(names)
+    kept = [at for at, name in enumerate(names) if name in used - dropped]
     if not kept:
         raise InputError("data.drop leaves no feature.")
     schema = _describe_target(Schema.of_numbers([names[at] for at in kept]), data, y)

@@ -1,5 +1,6 @@
 """Deciding what a column holds, and learning its levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -7,15 +8,24 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.data.cells import Block, Cells, Text, as_text, block_of
-from rfcli.data.dates import date_part, is_date, order_shown
+from rfcli.data.dates import date_part, first_year, is_date, order_shown, read_dates
 from rfcli.data.encoding import days_of, level_codes
-from rfcli.data.names import level_key
-from rfcli.data.numerals import is_blank, is_code, is_plain, read_numerals
+from rfcli.data.names import level_key, some_of
+from rfcli.data.numerals import (
+    clocks_show_minutes,
+    is_blank,
+    is_code,
+    is_limit,
+    is_plain,
+    read_numerals,
+)
 from rfcli.data.schema import Column, DatePart
 from rfcli.data.settings import DateOrder
+from rfcli.io.cells import Block, Cells, Text, as_text, block_of
+from rfcli.text import counted, quoted
 
 _FEW_NUMBERS = 10
+_FEWEST_BESIDE_LIMITS = 4
 _MEND_STRAY = (
     "is not like the other numbers in its column. Correct it, or list the column under "
     "data.numeric (such cells become blanks), data.categorical or data.drop."
@@ -28,6 +38,8 @@ class Typed:
 
     column: Column
     cells: Cells
+    limits: int = 0
+    """How many cells gave only a limit, such as <0.02."""
 
     def values(self, rows: Ints | slice) -> Floats:
         cells = self.cells[rows]
@@ -47,7 +59,7 @@ class Typed:
             column = replace(self.column, parts=parts)
         else:
             return self
-        return Typed(column, self.cells)
+        return replace(self, column=column)
 
 
 def infer(
@@ -56,19 +68,26 @@ def infer(
     forced: Literal["number", "category"] | None = None,
     order: DateOrder | None = None,
     mend: str = _MEND_STRAY,
+    may_be_dates: bool = True,
 ) -> Typed:
     cells = block.columns[name]
     if forced == "category":
         return Typed(Column(name, "category"), as_text(cells))
+    may_be_dates &= not forced
     if not isinstance(cells, Text):
-        return Typed(Column(name, lenient=forced == "number"), cells)
-    sample = _sample(cells)
-    if forced or _may_be_numbers(cells, sample, block.decimal):
-        if numbers := _as_numbers(block, name, cells, forced is not None, mend):
-            return numbers
-    elif sum(map(is_date, sample)) > 0.8 * len(sample):
-        column = Column(name, "date", order=order or order_shown(cells.values))
+        if not (may_be_dates and _may_be_compact_dates(cells) and _are_dates(as_text(cells))):
+            return Typed(Column(name, lenient=forced == "number"), cells)
+        cells = as_text(cells)
+    if may_be_dates and _are_dates(cells):
+        order = order or order_shown(cells.values)
+        column = Column(name, "date", order=order, first_year=first_year(cells.values, order))
         return Typed(column, days_of(column, block, cells))
+    if forced or _may_be_numbers(cells, block.decimal):
+        return _as_numbers(block, name, cells, forced is not None, mend) or _category(name, cells)
+    return _category(name, cells)
+
+
+def _category(name: str, cells: Text) -> Typed:
     return Typed(Column(name, "category"), cells)
 
 
@@ -83,7 +102,7 @@ def learn_frame(frame: pd.DataFrame) -> tuple[Column, ...]:
 
 def learn_levels(text: Text) -> tuple[str, ...]:
     """The levels present, each in its most common spelling; numbers sort by size."""
-    counts = text.counts()
+    counts = text.counts
     present = sorted(np.flatnonzero(counts), key=lambda code: (counts[code], text.values[code]))
     spelling = {level_key(text.values[code]): text.values[code] for code in present}
     keys = sorted(spelling)
@@ -98,38 +117,64 @@ def varies(values: Array) -> bool:
     return bool(((values != first) & ~(np.isnan(values) & np.isnan(first))).any())
 
 
-def _sample(text: Text) -> list[str]:
-    """The cells of a few hundred evenly spaced rows, less the marks for a missing value."""
-    filled = text.codes[text.spread([not is_blank(value) for value in text.values], False) > 0]
-    return [text.values[code] for code in filled[:: len(filled) // 300 + 1]]
+def _sample(text: Text) -> tuple[list[str], Ints]:
+    """A few hundred values and how many rows each has, less the marks for a missing value."""
+    rows = dict(zip(text.values, text.counts.tolist(), strict=True))
+    values = [value for value in some_of(text.values, 300) if rows[value] and not is_blank(value)]
+    return values, np.array([rows[value] for value in values], int)
 
 
-def _may_be_numbers(text: Text, sample: list[str], decimal: str) -> bool:
-    if not sample:
+def _may_be_compact_dates(values: Array) -> bool:
+    return bool(len(values) and 19000101 <= np.fmin.reduce(values) < np.fmax.reduce(values) < 21e6)
+
+
+def _are_dates(text: Text) -> bool:
+    """Eight digits are a date only if every number in the column is one."""
+    values, rows = _sample(text)
+    if 2 * rows @ [is_date(value) for value in values] <= rows.sum():
+        return False
+    orders: tuple[DateOrder, ...] = ("day_first", "month_first")
+    valid = np.any([np.isfinite(read_dates(values, order)) for order in orders], axis=0)
+    digits = [value for value in text.values if value.isdecimal()]
+    return bool(rows @ valid > 0.8 * rows.sum() and np.isfinite(read_dates(digits, None)).all())
+
+
+def _may_be_numbers(text: Text, decimal: str) -> bool:
+    values, rows = _sample(text)
+    if not values:
         return len(text.values) == 0
-    numbers = np.isfinite(read_numerals(sample, decimal).values)
-    return bool(numbers.mean() > 0.3) and not _are_codes(text)
+    numbers = np.isfinite(read_numerals(values, decimal).values)
+    return bool(rows @ numbers > 0.3 * rows.sum()) and not _are_codes(text, decimal)
 
 
-def _are_codes(text: Text) -> bool:
+def _are_codes(text: Text, decimal: str) -> bool:
     """Leading zeros mark labels, such as postcodes, unless they are a slip among measurements."""
     padded = [is_code(value) for value in text.values]
+    if not any(padded) or any(decimal in v and is_plain(v, decimal) for v in text.values):
+        return False
     lengths = {len(value) for value in text.values if not is_blank(value)}
-    return any(padded) and (len(lengths) == 1 or sum(padded) > 0.05 * len(padded))
+    return len(lengths) == 1 or sum(padded) > 0.05 * len(padded)
 
 
 def _as_numbers(block: Block, name: str, text: Text, forced: bool, mend: str) -> Typed | None:
-    numerals, counts = read_numerals(text.values, block.decimal), text.counts()
+    minutes, counts = clocks_show_minutes(text.values), text.counts
+    numerals = read_numerals(text.values, block.decimal, minutes)
     unit = numerals.usual_unit(counts)
     values = numerals.in_unit(unit, or_bare=forced)
+    limits = np.array([is_limit(value) for value in text.values], bool) & ~np.isnan(values)
+    if np.count_nonzero(~np.isnan(values) & ~limits) < _FEWEST_BESIDE_LIMITS and not forced:
+        values[limits], limits[:] = np.nan, False  # bands, such as <18 and >65
     strays = np.isnan(values) & ~numerals.is_blank
+    if forced and 2 * counts[strays].sum() > counts[~numerals.is_blank].sum():
+        problem = "is not a number, like most of its column. Take it out of data.numeric."
+        block.refuse(name, text.spread(strays, False), mend if mend != _MEND_STRAY else problem)
     if strays.any() and not forced:
         if not _are_slips(counts[strays], counts[~np.isnan(values)]):
             return None
         block.refuse(name, text.spread(strays, False), mend)
     own_mark: Any = "" if numerals.decimal == block.decimal else numerals.decimal
-    column = Column(name, unit=unit, lenient=forced, decimal=own_mark)
-    return Typed(column, text.spread(values, np.nan))
+    column = Column(name, unit=unit, lenient=forced, decimal=own_mark, minutes=minutes)
+    return Typed(column, text.spread(values, np.nan), int(counts[limits].sum()))
 
 
 def _are_slips(strays: Ints, numbers: Ints) -> bool:
@@ -141,3 +186,10 @@ def _are_slips(strays: Ints, numbers: Ints) -> bool:
     if len(numbers) > _FEW_NUMBERS:
         return bool(share <= 0.2 or len(strays) <= 3)
     return bool(share <= 0.01 or (strays.sum() == 1 and numbers.sum() >= 3))
+
+
+def limits_note(typed: Sequence[Typed]) -> str:
+    found = [f"{quoted(t.column.name)} ({counted(t.limits, 'cell')})" for t in typed if t.limits]
+    return f"A limit such as <0.02 is read as a number just past it: {', '.join(found)}." * bool(
+        found
+    )

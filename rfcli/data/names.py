@@ -1,11 +1,14 @@
 """Matching the names and labels that people type to those in a table."""
 
+import heapq
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from rfcli.errors import InputError
+from rfcli.text import listing, quoted
 
 BOOLEANS = ("true", "false", "yes", "no")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
@@ -50,14 +53,6 @@ def find_name(wanted: str, names: Sequence[str], key: str, noun: str = "column")
     raise InputError(f"{key}: there is no {noun} {quoted(wanted)}. {advice}")
 
 
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listing(names: Sequence[str], most: int = 8) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def some_of(texts: Sequence[str], count: int) -> list[str]:
+    """A sample of distinct texts that is the same in whatever order they come."""
+    return heapq.nsmallest(count, texts, lambda text: zlib.crc32(text.encode(errors="replace")))

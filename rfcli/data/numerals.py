@@ -8,6 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.data.names import some_of
+from rfcli.errors import InputError
+from rfcli.text import quoted
 
 BLANK_WORDS = (
     *("", "NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "<NA>", "NaT", "\\N"),
@@ -22,6 +25,10 @@ _PLAIN_FORMS = str.maketrans(
 )
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|CHF|JPY|元"
 _CLOCK = re.compile(r"(-?)(\d{1,3}|\d+(?=:\d\d:)):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-4])\.[0-5]\d\.[0-5]\d")
+_LIMIT = re.compile(r"(?:([<≤])|[>≥])=? ?([^<>≤≥]+)")
+_JUST_PAST = 1e-6
+"""Of a limit's size: enough for a tree to tell <0.02 from 0.02, and too little to pass a value."""
 _CODE = re.compile(r"0\d+")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -47,6 +54,9 @@ _PLAIN = {
 }
 
 
+_ALL_PLAIN = {mark: re.compile(rf"(?:{plain.pattern}\n)*+") for mark, plain in _PLAIN.items()}
+
+
 @dataclass(frozen=True)
 class Numerals:
     """Some texts read as numbers; each array has an entry per text."""
@@ -60,10 +70,12 @@ class Numerals:
 
     def usual_unit(self, counts: Ints) -> str:
         """The unit of most numbers. A currency sign counts even where only some carry it."""
+        if not self.units.any():
+            return ""
         rows: Counter[str] = Counter()
         for at in np.flatnonzero(~np.isnan(self.values) & (self.values != 0)):
             rows[self.units[at]] += counts[at]
-        ranked = [unit for unit, _ in rows.most_common(2)] or [""]
+        ranked = sorted(rows, key=lambda unit: (-rows[unit], unit))[:2] or [""]
         return ranked[-1] if not ranked[0] and is_currency(ranked[-1]) else ranked[0]
 
     def in_unit(self, unit: str, or_bare: bool) -> Floats:
@@ -103,8 +115,29 @@ def is_number(text: str) -> bool:
     return any(value == value and not unit[:1].isalpha() for value, unit in readings)
 
 
-def read_numerals(texts: Sequence[str], decimal: str) -> Numerals:
+def is_limit(text: str) -> bool:
+    """Such as <0.02, for a value past what an instrument can measure."""
+    return text[:1] in "<>≤≥＜＞"
+
+
+def clocks_show_minutes(texts: Sequence[str]) -> bool:
+    """Whether times such as 59:59 run on into 1:00:05, and so count minutes."""
+    clocks = [clock for text in texts if ":" in text and (clock := _CLOCK.fullmatch(text))]
+    short, long = ([int(c[2]) for c in clocks if bool(c[4]) == has] for has in (False, True))
+    return bool(short and long) and 2 * (max(long) + 1) < max(short) < 60
+
+
+def read_numerals(texts: Sequence[str], decimal: str, minutes: bool = False) -> Numerals:
     """Read with the given decimal mark, unless these numbers clearly use the other."""
+    if _ALL_PLAIN[decimal].fullmatch(lines := "\n".join([*texts, ""])) and lines.count("\n") == len(
+        texts
+    ):
+        values = np.array(lines.replace(",", ".").split(), dtype=float)
+        return Numerals(
+            values, np.full(len(texts), "", object), np.zeros(len(texts), bool), decimal
+        )
+    if minutes:
+        texts = [f"0:{text:0>5}" if text.count(":") == 1 else text for text in texts]
     parsed = [_parse(text, decimal) for text in texts]
     other = "," if decimal == "." else "."
     failed = (text for text, (value, _) in zip(texts, parsed, strict=True) if value != value)
@@ -129,13 +162,34 @@ def decimal_marks(columns: Iterable[Sequence[str]]) -> tuple[str | None, list[st
     for column in columns:
         texts = [text for text in dict.fromkeys(column) if not is_blank(text)]
         marked = [text for text in texts if "." in text or "," in text]
-        first = texts[:50] if marked else []
+        first = some_of(texts, 50) if marked else []
         if sum(_fits(text, ".") or _fits(text, ",") for text in first) > 0.9 * len(first):
             if _proves(marked, "."):
                 return ".", []
             mark = "," if mark or _proves(marked, ",") else None
             doubtful += [text for text in marked if _AMBIGUOUS.search(text)]
     return mark, doubtful
+
+
+def choose_decimal(
+    source: str, columns: Iterable[Sequence[str]], assumed: str | None, doubted: str
+) -> str:
+    """The decimal mark that the numbers show, else `assumed`, else the point.
+
+    If none is shown, a cell such as 1,234 is an error where its mark is among `doubted` and is
+    not the assumed one, or where a comma is assumed and it has a point.
+    """
+    mark, doubtful = decimal_marks(columns)
+    if mark:
+        return mark
+    suspect = {"."} if assumed == "," else set(doubted) - {assumed}
+    for cell in doubtful:
+        if suspect & set(cell):
+            raise InputError(
+                f"{source}: the mark in {quoted(cell)} could be a decimal mark or could separate "
+                "thousands. Set data.decimal to '.' or ','."
+            )
+    return assumed or "."
 
 
 def _proves(texts: Sequence[str], mark: str) -> bool:
@@ -156,6 +210,10 @@ def _parse(text: str, decimal: str) -> tuple[float, str]:
     if is_plain(text, decimal):
         return float(text.replace(",", ".")), ""
     text = text.translate(_PLAIN_FORMS)
+    if limit := _LIMIT.fullmatch(text):
+        value, unit = _parse(limit[2], decimal)
+        return value + (abs(value) or 1) * (-_JUST_PAST if limit[1] else _JUST_PAST), unit
+    text = text.replace(".", ":") if _DOTTED_CLOCK.fullmatch(text) else text
     if clock := _CLOCK.fullmatch(text):
         hours = int(clock[2]) + int(clock[3]) / 60 + float(clock[4] or 0) / 3600
         return -hours if clock[1] else hours, "hour"

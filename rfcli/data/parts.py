@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Array
-from rfcli.data.cells import Cells, Text, as_text, join_text
 from rfcli.data.encoding import level_codes
 from rfcli.data.grouping import with_copies_together
 from rfcli.data.inference import learn_levels
 from rfcli.data.roles import group_codes
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema, format_dates
+from rfcli.data.seen import SeenRows
 from rfcli.data.suspects import find_suspects
-from rfcli.data.writing import beside
+from rfcli.io.cells import Cells, Text, as_text, join_text
+from rfcli.io.writing import beside
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Summary(NamedTuple):
 
     def counting(self, cells: Cells) -> "Summary":
         if isinstance(cells, Text):
-            missing, distinct = np.sum(cells.codes < 0), int(np.count_nonzero(cells.counts()))
+            missing, distinct = np.sum(cells.codes < 0), int(np.count_nonzero(cells.counts))
         else:
             missing, distinct = np.isnan(cells).sum(), len(np.unique(cells[~np.isnan(cells)]))
         kind = self.type if distinct else "blank"
@@ -67,6 +68,8 @@ class Dataset:
     """The column whose rows are kept together."""
     copies: int = 0
     """How many rows repeat an earlier one, and are kept with it."""
+    joins: list[dict[str, Any]] = field(default_factory=list)
+    """For each, the other table and how many rows matched."""
 
     @property
     def train(self) -> Sample:
@@ -111,6 +114,13 @@ class Dataset:
     def suspects(self) -> dict[str, Any]:
         may_be_grouped = self.group is None and self.train.time is None
         return find_suspects(self.train, self.schema, may_be_grouped)
+
+    def seen(self, sample: Sample) -> SeenRows:
+        """Of `train`, or of all the labelled rows."""
+        parts = self._labelled[: 1 if sample is self.train else 2]
+        texts = [as_text(part.cells[self.group]).present() for part in parts] if self.group else []
+        members = (value for text in texts for value in text.values)
+        return SeenRows.of(sample.x, sample.y, self.group, members)
 
     def ids(self, sample: Sample) -> pd.DataFrame:
         """The identifier columns of `train`, `test` or `unlabelled`."""

@@ -1,40 +1,113 @@
-"""Opening a table of any format."""
+"""Opening a table: choosing its sheet, turning it if need be, and finding its header."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
-from rfcli.data.delimited import open_delimited
-from rfcli.data.parquet import open_parquet
-from rfcli.data.settings import DataSettings
-from rfcli.data.table import Expected, Table
+from rfcli.data.layout import Layout, check_names, find_layout, rows_naming, take_head
+from rfcli.data.names import find_name, match_names
+from rfcli.data.settings import FileSettings
+from rfcli.data.table import Table
 from rfcli.errors import InputError
+from rfcli.io.files import Contents, open_file
+from rfcli.io.grid import Grid, Record, transposed
+from rfcli.io.limits import check_shape
+from rfcli.text import listing
 
 
-def open_table(path: Path, options: DataSettings, expected: Expected) -> Table:
-    """Find a table's header and dialect. Its first bytes tell the format, whatever its name."""
-    signature = _signature(path)
-    if signature == b"PK\x03\x04":
-        from rfcli.data.workbook import open_sheet
+class SeveralSheets(InputError):
+    def __init__(self, message: str, titles: list[str]) -> None:
+        super().__init__(message)
+        self.titles = titles
 
-        return open_sheet(path, options, expected)
-    if signature == b"\xd0\xcf\x11\xe0":
-        raise InputError(
-            f"{path} is an old .xls workbook or has a password. Save it as plain .xlsx or CSV."
+
+@dataclass(frozen=True)
+class Expected:
+    """What the caller knows of a table, which helps to find its sheet, header and decimal mark."""
+
+    columns: Sequence[str] = ()
+    must_be_filled: bool = False
+    """Whether the right sheet has values in the first of those columns."""
+    decimal: str | None = None
+    sheet_option: str = "--sheet"
+    """How the user names the sheet, for messages."""
+
+
+def open_table(path: Path, options: FileSettings, expected: Expected) -> Table:
+    contents = open_file(path, options.encoding, options.separator)
+    grid, header = _choose_grid(path, contents, options, expected), options.header
+    if options.transpose:
+        check_shape(grid.source, 0, grid.estimated_rows(), margin=2)
+        grid, header = _turned(grid, header), "none" if header == "none" else 1
+    if grid.names is None:
+        layout = find_layout(
+            grid.source, take_head(grid.records(), header), header, expected.columns
         )
-    if options.sheet is not None:
-        raise InputError(
-            f"{path} is not a workbook and has no sheets. Remove {expected.sheet_option}."
-        )
-    if signature == b"PAR1":
-        return open_parquet(path, options.decimal or ".")
-    return open_delimited(path, signature[:2] == b"\x1f\x8b", options, expected)
+    else:
+        check_names(grid.source, grid.names)
+        if not grid.names or not grid.estimated_rows():
+            raise InputError(f"{grid.source} has no data rows.")
+        layout = Layout(grid.names, 0, [])
+    name = path.name + grid.source.removeprefix(str(path))
+    return Table(grid, layout, name, layout.names, options.decimal, expected.decimal)
 
 
-def _signature(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            problem = "is not a regular file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Give the path of a table.")
-        with path.open("rb") as file:
-            return file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+def check_not_turned(table: Table, name: str) -> None:
+    """A column that is missing may be a row."""
+    if not match_names([name], table.names):
+        first_cells = [next(filter(None, record.cells)) for record in table.grid.records()]
+        if match_names([name], sorted(set(first_cells))):
+            raise InputError(
+                f"{table.source} has no column {name!r}, but a row of that name. If its samples "
+                "are in columns, set data.transpose to true."
+            )
+
+
+def _turned(grid: Grid, header: int | str) -> Grid:
+    records = list(grid.records())
+    if not records:
+        raise InputError(f"{grid.source} is empty.")
+    widest = max(len(record.filled) for record in records)
+
+    def is_title(record: Record) -> bool:
+        return record.line < header if isinstance(header, int) else 2 * len(record.filled) < widest
+
+    return transposed(grid, list(dropwhile(is_title, records)) or records)
+
+
+def _choose_grid(path: Path, contents: Contents, options: FileSettings, expected: Expected) -> Grid:
+    titles, sheet = list(contents.grids), options.sheet
+    if not titles:
+        raise InputError(f"{path} holds no table.")
+    if sheet is not None:
+        if titles == [""]:
+            raise InputError(
+                f"{path} is not a workbook and has no sheets. Remove {expected.sheet_option}."
+            )
+        if sheet not in titles and sheet in map(str, range(1, len(titles) + 1)):
+            sheet = titles[int(sheet) - 1]
+        return contents.grids[find_name(sheet, titles, str(path), "sheet")]()
+    if not contents.is_archive:
+        grids = {title: read() for title, read in contents.grids.items()}
+        merits = {title: _merit(grids[title], expected) if titles[1:] else () for title in titles}
+        titles = [title for title in titles if merits[title] == max(merits.values())]
+        if len(titles) == 1:
+            return grids[titles[0]]
+    raise SeveralSheets(
+        f"{path} has several {'tables' if contents.is_archive else 'sheets'} that could be meant: "
+        f"{listing(titles, 30)}. Choose one with {expected.sheet_option}.",
+        titles,
+    )
+
+
+def _merit(grid: Grid, expected: Expected) -> tuple[bool, ...]:
+    """Whether a sheet has the wanted columns, with values; is a table; has anything; shows."""
+    head = take_head(grid.records(), "auto")
+    is_table = sum(len(record.filled) > 1 for record in head) > 1
+    for at in rows_naming(head, expected.columns):
+        first = expected.columns[0]
+        position = head[at].cells.index(match_names([first], head[at].cells)[first])
+        is_filled = any(row.at(position) not in ("", "?") for row in head[at + 1 :])
+        return True, is_filled and expected.must_be_filled, is_table, True, not grid.is_hidden
+    return False, False, is_table, bool(head), not grid.is_hidden

@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
-from rfcli.data.cells import Block, Text
 from rfcli.data.encoding import level_codes
 from rfcli.data.inference import infer, learn_levels
-from rfcli.data.names import find_name, quoted
+from rfcli.data.names import find_name
 from rfcli.data.sample import summable
 from rfcli.data.settings import NO_GROUP, DataSettings, DateOrder
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Text
+from rfcli.text import quoted
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Roles:
     dropped: set[str]
     kept: set[str]
     forced: dict[str, Literal["number", "category"]]
+    used: set[str]
+    """The only features, if there are any."""
     labels: tuple[str, ...] = ()
     """Columns that are copied to the predictions besides having another role."""
 
@@ -34,13 +37,14 @@ class Roles:
             for role in ("target", "id", "weight", "group", "time")
             if (name := getattr(data, role)) is not None and (role, name) != ("group", NO_GROUP)
         }
-        dropped, kept, categorical, numeric = (
+        used, dropped, kept, categorical, numeric = (
             {find_name(name, names, f"data.{key}") for name in getattr(data, key)}
-            for key in ("drop", "keep", "categorical", "numeric")
+            for key in ("use", "drop", "keep", "categorical", "numeric")
         )
         others = {name for role, name in special.items() if role != "target"}
         clashes = {
-            "the target and has another role too": (others | dropped) & {special.get("target")},
+            "the target and has another role too": (others | dropped | used)
+            & {special.get("target")},
             "under both data.categorical and data.numeric": categorical & numeric,
         }
         for clash, columns in clashes.items():
@@ -49,7 +53,7 @@ class Roles:
         forced: dict[str, Literal["number", "category"]] = dict.fromkeys(numeric, "number")
         forced |= dict.fromkeys(categorical, "category")
         labels = (special["time"],) if "time" in special else ()
-        return cls(special, dropped, kept, forced, labels)
+        return cls(special, dropped, kept | used, forced, used, labels)
 
     def with_subject(self, name: str) -> "Roles":
         return replace(self, special=self.special | {"group": name}, labels=(*self.labels, name))
@@ -57,7 +61,7 @@ class Roles:
     def with_series(self, name: str) -> "Roles":
         """A group whose members come again is a category like any other."""
         special = {role: column for role, column in self.special.items() if role != "group"}
-        is_free = name not in {*special.values(), *self.dropped}
+        is_free = replace(self, special=special).may_use(name)
         return replace(
             self,
             special=special,
@@ -66,18 +70,21 @@ class Roles:
             labels=(*self.labels, name),
         )
 
-    @property
-    def text(self) -> set[str]:
-        """The columns whose spelling matters even if they are numbers."""
-        labels = {name for role, name in self.special.items() if role in ("id", "group")}
-        return labels | {name for name, kind in self.forced.items() if kind == "category"}
+    def wants(self, name: str) -> bool:
+        """Whether the settings ask for this column as a feature."""
+        return name in self.kept or name in self.forced
+
+    def may_use(self, name: str) -> bool:
+        """Whether it is free to be a feature."""
+        is_listed = name in self.used or not self.used
+        return is_listed and name not in self.dropped and not self.of_column(name)
 
     def of_column(self, name: str) -> str | None:
         return next((role for role, column in self.special.items() if column == name), None)
 
 
 def read_weights(block: Block, name: str, labelled: Bools) -> Floats:
-    weights = infer(block, name, "number").values(slice(None))
+    weights = infer(block, name, "number", mend="is not a weight.").values(slice(None))
     valid = np.isfinite(weights) & (weights >= 0)
     block.refuse(name, labelled & ~valid, "is not a weight. Give a number of 0 or more.")
     return summable(np.where(valid, weights, 0))

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from rfcli.arrays import Array, Floats, Ints
-from rfcli.data.cells import Block, Cells, as_text
+from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.parts import Part
 from rfcli.data.roles import Roles, group_codes, read_times, read_weights
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
+from rfcli.data.seen import SeenRows
 from rfcli.data.settings import DataSettings
 from rfcli.data.targets import as_y
+from rfcli.io.cells import Block, Cells, as_text
 
 
 def bare_sample(
@@ -41,3 +42,10 @@ def spelled(schema: Schema, block: Block, roles: Roles) -> dict[str, Cells]:
 
 def with_features(part: Part, x: Floats) -> Part:
     return Part(replace(part.sample, x=x), part.cells)
+
+
+def in_known_group(seen: SeenRows, block: Block) -> Bools:
+    if seen.group is None or seen.group not in block.columns:
+        return np.zeros(block.rows, bool)
+    text = as_text(block.columns[seen.group])
+    return text.spread(seen.has_members(text.values), False).astype(bool)

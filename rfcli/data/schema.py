@@ -36,6 +36,10 @@ class Column:
     decimal: Literal["", ".", ","] = ""
     """The column's own decimal mark, where it is not the table's."""
 
+    first_year: int = 1969
+    """The earliest year that two digits can stand for."""
+    minutes: bool = False
+    """Whether 59:59 is minutes and seconds, as it is beside 1:00:05."""
     calendar_only: bool = False
     """Whether a date gives its parts alone. Cut by the day number, a tree would answer for all of
     the future from the last few days that it saw."""
@@ -48,6 +52,27 @@ class Column:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(f"{self.name} ({part})" if part else self.name for part in self.sources)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Some values of a column, where '' is a blank; or else a range of its numbers or dates."""
+
+    values: tuple[str, ...] = ()
+    min: str | None = None
+    max: str | None = None
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What is done to the cells of any table before they are read, in this order."""
+
+    missing: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Columns, with the codes that mean a blank."""
+    fill: tuple[tuple[str, str], ...] = ()
+    """Columns, with what a blank means."""
+    relabel: tuple[tuple[str, Choice], ...] = ()
+    """New labels, with the targets that get them."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +89,7 @@ class Schema:
     """The training table's decimal mark, for a table that does not show its own."""
     unnamed_columns: int = 0
     """How many columns the training table had, if it had no header."""
+    cleaning: Cleaning = Cleaning()
 
     @classmethod
     def of_numbers(cls, names: Sequence[str]) -> "Schema":

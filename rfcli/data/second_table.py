@@ -6,19 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from rfcli.data.cells import Block, Cells, Text, join_text
-from rfcli.data.copies import SeenRows, not_scored
-from rfcli.data.names import match_names, quoted
+from rfcli.data.names import match_names
 from rfcli.data.parts import Dataset, Part
-from rfcli.data.reading import open_table
+from rfcli.data.preparing import keep_where
+from rfcli.data.reading import Expected, open_table
 from rfcli.data.replay import Replay
 from rfcli.data.roles import Roles
-from rfcli.data.rows import bare_sample, groups_of, spelled, with_features
+from rfcli.data.rows import bare_sample, groups_of, in_known_group, spelled, with_features
 from rfcli.data.sample import Sample
 from rfcli.data.settings import NO_GROUP, DataSettings
-from rfcli.data.subjects import are_known
-from rfcli.data.table import Expected
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Cells, Text, join_text
 
 
 def _test_table(data: DataSettings) -> tuple[Path, DataSettings]:
@@ -33,40 +31,37 @@ def column_of_test_table(data: DataSettings, name: str) -> Cells | None:
         with suppress(InputError, KeyError):
             table = open_table(*_test_table(data), Expected([name]))
             theirs = match_names([name], table.names)[name]
-            return join_text([block.columns[theirs] for block in table.blocks([theirs], [theirs])])
+            return join_text([block.columns[theirs] for block in table.blocks([theirs])])
     return None
 
 
 def add_test_table(dataset: Dataset, source: str, roles: Roles, data: DataSettings) -> None:
     schema, train = dataset.schema, dataset.train
     extras = {role: name for role, name in roles.special.items() if role not in ("target", "id")}
-    replay = Replay.of(schema, *_test_table(data), "data.test_sheet", also=list(extras.values()))
+    also = [*extras.values(), *data.where]
+    replay = Replay.of(schema, *_test_table(data), "data.test_sheet", also, trained_on=data)
     if replay.table.source == source:
         raise InputError(f"The test table, {source}, is the training table itself.")
     block = replay.read()
+    dataset.notes += replay.notes(block.rows)
+    block = keep_where(block, data, is_training=False)
     x, targets = replay.encode(block)
     _fill_absent(block, extras, train)
     sample = bare_sample(schema, block, targets, roles, data)
     sample = replace(sample, group=groups_of(block, roles, slice(None)))
     whole, is_scored = Part(sample, spelled(schema, block, roles)), ~np.isnan(targets)
-    dataset.notes.append(replay.table.describe(block.rows))
+
     dataset.warnings += replay.warnings
     if data.group != NO_GROUP and schema.task != "anomaly" and is_scored.any():
-        seen = SeenRows.of(train.x, train.y)
-        matches = seen.matches(x, targets)
-        if seen.are_copies(count := int(matches.sum()), int(is_scored.sum())):
-            is_scored &= ~matches
-            dataset.left_out["seen"] = count
-            dataset.warnings.append(not_scored(count, "the test table"))
-    if data.group is None and (name := dataset.group):
-        known = is_scored & are_known(block.columns[name], dataset.parts["train"].cells[name])
-        if count := int(known.sum()):
-            is_scored &= ~known
-            dataset.left_out["known_subject"] = count
-            dataset.warnings.append(
-                f"Rows of the test table whose {quoted(name)} has training rows: {count:,}. They "
-                "are predicted, but not scored. To score them, list it under data.keep."
-            )
+        seen = dataset.seen(train)
+        copies, members = seen.matches(x) & is_scored, in_known_group(seen, block) & is_scored
+        copies &= seen.are_copies(int(copies.sum()), int(is_scored.sum()))
+        counts = {"seen": int(copies.sum()), "known_subject": int((members & ~copies).sum())}
+        dataset.left_out |= {why: count for why, count in counts.items() if count}
+        dataset.warnings += seen.not_scored(
+            counts["seen"], counts["known_subject"], "the test table"
+        )
+        is_scored &= ~(copies | members)
     for name, rows in (("test", is_scored), ("unlabelled", ~is_scored)):
         if rows.any():
             dataset.parts[name] = with_features(whole.take(rows), x[rows])

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from rfcli.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from rfcli.io.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from rfcli.settings import Settings
 
 
@@ -44,17 +44,70 @@ GeneratorName = Literal[
 ]
 
 
-class DataSettings(Settings):
+def _as_values(value: Any) -> Any:
+    return [value] if not isinstance(value, list | tuple) else value
+
+
+class Range(Settings):
+    """Numbers or dates, both ends included."""
+
+    min: Name | None = None
+    max: Name | None = None
+
+
+Wanted = Range | Annotated[tuple[Name | None, ...], BeforeValidator(_as_values)]
+"""Values of a column, where None is a blank."""
+
+
+class FileSettings(Settings):
     path: Path | None = None
     sheet: Name | None = None
-    test_path: Path | None = None
-    test_sheet: Name | None = None
-
     encoding: str | None = None
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     decimal: DecimalMark | None = None
     header: Annotated[int, Field(ge=1, le=1000)] | Literal["auto", "none"] = "auto"
+    transpose: bool = False
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _spell_out_separator(cls, value: Any) -> Any:
+        names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+        return names.get(value, value) if isinstance(value, str) else value
+
+    @field_validator("header", mode="before")
+    @classmethod
+    def _spell_out_header(cls, value: Any) -> Any:
+        return "none" if value is None or value is False else value
+
+
+class Join(FileSettings):
+    key: Name | Annotated[dict[Name, Name], Field(min_length=1)]
+    """A column of both tables, or ours with theirs."""
+    match: Literal["exact", "start"] = "exact"
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return self.key if isinstance(self.key, dict) else {self.key: self.key}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.path is None and self.sheet is None:
+            raise ValueError("give the other table's path, or its sheet in the same workbook")
+        if self.match == "start" and len(self.keys) > 1:
+            raise ValueError("match: start takes a key of one column")
+        return self
+
+
+class DataSettings(FileSettings):
+    test_path: Path | None = None
+    test_sheet: Name | None = None
     dates: DateOrder | None = None
+
+    join: Annotated[tuple[Join, ...], BeforeValidator(_as_list), Field(max_length=20)] = ()
+    missing: dict[Name, Names] | Names | None = None
+    where: dict[Name, Wanted] = Field(default_factory=dict)
+    fill: dict[Name, Name] | Name | None = None
+    relabel: dict[Name, Wanted] = Field(default_factory=dict)
 
     target: Name | None = None
     task: Literal["auto", "classification", "regression", "anomaly"] = "auto"
@@ -63,6 +116,7 @@ class DataSettings(Settings):
     weight: Name | None = None
     group: Name | None = None
     time: Name | None = None
+    use: Names = ()
     drop: Names = ()
     keep: Names = ()
     categorical: Names = ()
@@ -80,16 +134,10 @@ class DataSettings(Settings):
     redundant: int | None = Field(None, ge=0)
     classes: int | None = Field(None, ge=2, le=MAX_CLASSES)
 
-    @field_validator("separator", mode="before")
+    @field_validator("where", "relabel", mode="before")
     @classmethod
-    def _spell_out_separator(cls, value: Any) -> Any:
-        names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-        return names.get(value, value) if isinstance(value, str) else value
-
-    @field_validator("header", mode="before")
-    @classmethod
-    def _spell_out_header(cls, value: Any) -> Any:
-        return "none" if value is None or value is False else value
+    def _nothing_is_empty(cls, value: Any) -> Any:
+        return {} if value is None else value
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

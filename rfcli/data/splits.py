@@ -114,6 +114,6 @@ def with_test_rows(splits: list[Split]) -> list[Split]:
     if kept := [split for split in splits if len(split[1])]:
         return kept
     raise InputError(
-        "Every group among the latest rows also has earlier rows, so no split can respect "
-        "both data.group and data.time. Set only one of them."
+        "Each of the latest rows has a copy or a member of its group among the earlier ones, so no "
+        "split can respect both data.group and data.time. Set data.group to none."
     )

@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from rfcli.arrays import Bools, Floats, Ints
-from rfcli.data.cells import Block, Cells, Text, as_text
 from rfcli.data.names import level_key
 from rfcli.data.numerals import is_blank
+from rfcli.io.cells import Block, Cells, Text, as_text
 
 _WHO = (
     "patient|subject|subj|participant|person|individual|respondent|volunteer|donor|speaker|"
@@ -30,14 +31,24 @@ _FEWEST_UNDER_ANY_ID = 15
 LATEST_SHARE = 0.25
 
 
-def find_subject(block: Block, names: list[str], given_id: str | None) -> str | None:
-    """Of these columns, one that repeats and is named like a subject; of several, the widest."""
+def find_subject(block: Block, names: list[str], given: Collection[str | None]) -> str | None:
+    """Of these columns, one that repeats and is named like a subject.
+
+    Of several, the one with the most values, or the widest that holds it, as a household does.
+    """
     found = []
     for name in names:
-        doubt, fewest = (0, 3) if name == given_id else _by_name(name, block.rows)
+        doubt, fewest = (0, 3) if name in given else _by_name(name, block.rows)
         if fewest and (sizes := _level_sizes(block.columns[name])).max(initial=0) > 1:
-            found += [(doubt, len(sizes), name)] * (len(sizes) >= fewest)
-    return min(found)[2] if found else None
+            found += [(doubt, -len(sizes), name)] * (len(sizes) >= fewest)
+    if not found:
+        return None
+    (doubt, _, finest), codes = min(found), {n: as_text(block.columns[n]).codes for *_, n in found}
+
+    def holds_it(name: str) -> bool:
+        return len(set(zip(codes[finest], codes[name], strict=True))) == len(set(codes[finest]))
+
+    return max(each for each in found if each[0] == doubt and holds_it(each[2]))[2]
 
 
 def share_returning(subject: Ints, time: Floats) -> float:
@@ -49,7 +60,7 @@ def share_returning(subject: Ints, time: Floats) -> float:
 def are_known(theirs: Cells, ours: Cells) -> Bools:
     """Which rows of another table belong to a subject of this one."""
     own, text = as_text(ours), as_text(theirs)
-    known = {level_key(own.values[code]) for code in np.flatnonzero(own.counts()).tolist()}
+    known = {level_key(own.values[code]) for code in np.flatnonzero(own.counts).tolist()}
     return text.spread([level_key(value) in known for value in text.values], False).astype(bool)
 
 
@@ -58,7 +69,7 @@ def _by_name(name: str, rows: int) -> tuple[int, float]:
     bare = re.sub(r"[\W_]", "", name).lower()
     for pattern, fewest in _NAMES:
         if re.fullmatch(pattern, bare):
-            return fewest, fewest
+            return fewest, max(fewest, math.sqrt(rows) / 10)
     if _ANY_ID.search(name) and not _SORT_OF_THING.search(name):
         # A few shops or regions with many rows each are a category that new rows will share.
         return _FEWEST_UNDER_ANY_ID, max(_FEWEST_UNDER_ANY_ID, math.sqrt(rows) / 2)
@@ -70,4 +81,4 @@ def _level_sizes(cells: Cells) -> Ints:
     if not isinstance(cells, Text) and (cells[np.isfinite(cells)] % 1).any():
         return np.zeros(0, np.intp)
     text = as_text(cells)
-    return text.counts()[np.array([not is_blank(value) for value in text.values], bool)]
+    return text.counts[np.array([not is_blank(value) for value in text.values], bool)]

@@ -42,7 +42,7 @@ def find_suspects(sample: Sample, schema: Schema, may_be_grouped: bool) -> dict[
 
     def largest(shares: np.ndarray, is_suspect: np.ndarray) -> dict[str, float]:
         found = sorted(np.flatnonzero(is_suspect).tolist(), key=lambda at: -shares[at])
-        found = [at for at in found if names[at] not in schema.date_parts]
+        found = [at for at in found if names[at] not in (*schema.date_parts, *schema.identifiers)]
         return {names[at]: round(float(shares[at]), 4) for at in found[:_NAMED]}
 
     return {

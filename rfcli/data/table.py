@@ -1,100 +1,180 @@
-"""What the readers of every file format have in common."""
+"""A table in a file: its grid and layout, and its columns with nothing of their spelling lost."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
-from rfcli.data.cells import Block
+import numpy as np
+
 from rfcli.data.layout import Layout
-from rfcli.data.names import counted, quoted
+from rfcli.data.numerals import BLANK_WORDS, are_plain, choose_decimal, decimal_marks
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Cells, Text, is_empty
+from rfcli.io.grid import Extent, Grid
+from rfcli.io.limits import check_shape
+from rfcli.text import counted, listing, quoted
 
-BLOCK_CELLS = 1_000_000
-"""How much of a workbook or Parquet file is held at a time when it is read in blocks."""
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What the caller knows of a table, which helps to find its sheet, header and decimal mark."""
-
-    columns: Sequence[str] = ()
-    must_be_filled: bool = False
-    """Whether the right sheet has values in the first of those columns."""
-    decimal: str | None = None
-    sheet_option: str = "--sheet"
-    """How the user names the sheet, for messages."""
+_LARGEST_EXACT = 1e15
+_FEW_LABELS = 40
 
 
-@dataclass(kw_only=True)
-class Table(ABC):
-    path: Path
-    sheet: str | None = None
-    form: str
-    """How the file was read, in words."""
+@dataclass
+class Table:
+    grid: Grid
+    layout: Layout
+    name: str
+    """With no folder: notes and warnings are saved, and must not depend on the machine."""
     names: list[str]
-    estimated_rows: int
+    given_decimal: str | None
+    assumed_decimal: str | None
+    """That of the training table, for numbers that do not show their own."""
     decimal: str = "."
-    layout: Layout | None = None
-    """None where the format itself names the columns."""
-    total_rows: list[int] = field(default_factory=list)
-    """The line of a closing row of totals, once reading has met and skipped it."""
-
-    @abstractmethod
-    def read(self, text: Collection[str], jobs: int) -> Block:
-        """The whole table. Columns in `text` keep their spelling even if they are numbers."""
-
-    @abstractmethod
-    def blocks(self, names: Collection[str], text: Collection[str]) -> Iterator[Block]:
-        """Some of the columns, a bounded number of rows at a time."""
+    beside: list[str] = field(default_factory=list)
+    """The columns that stand beside the table and are no part of it, once it has been read."""
 
     @property
     def source(self) -> str:
-        return place(self.path, self.sheet)
+        return self.grid.source
 
-    @property
-    def _name(self) -> str:
-        """With no folder: notes and warnings are saved, and must not depend on the machine."""
-        return place(Path(self.path.name), self.sheet)
+    def read(
+        self, text: Collection[str] = (), labels: Collection[str] = (), wanted: Collection[str] = ()
+    ) -> Block:
+        """The whole table, and the `wanted` columns even if they stand beside it.
 
-    @property
-    def unnamed(self) -> list[str]:
-        """The columns whose header cell is empty."""
-        header = self.layout.header if self.layout else None
-        return [name for at, name in enumerate(self.names) if header and not header.at(at)]
+        Those in `text` keep their spelling, and so do `labels` that have few values.
+        """
+        # Later rows may be longer, hence the margin. The rows are also counted once they are read.
+        check_shape(self.source, self.grid.estimated_rows(), len(self.names), margin=2)
+        few = [n for n in labels if len(set(self._head(self.names.index(n)))) <= _FEW_LABELS]
+        extent = self._extent()
+        columns = self._whole(extent, spelled := self._spelled({*text, *few}))
+        check_shape(self.source, len(columns[0]), len(columns))
+        if self.grid.separator:
+            lossy = self._lossy(columns, spelled, extent.decimal, labels)
+            columns = self._respelled(columns, extent, lossy)
+        self.decimal = self._decimal(columns)
+        if self.decimal != extent.decimal:
+            parsed = {at for at, cells in enumerate(columns) if not isinstance(cells, Text)}
+            columns = self._whole(replace(extent, decimal=self.decimal), spelled | parsed)
+        named = dict(zip(self.names, columns, strict=True))
+        for name in self._outside(columns, {*text, *labels, *wanted}):
+            self.beside += [name] * (not is_empty(named.pop(name)).all())
+        block = self._block(named, 1)
+        if not block.rows:
+            raise InputError(f"{self.source} has no data rows below its header.")
+        return block
 
-    def head(self, name: str) -> list[str]:
-        """The first cells of a column as they are written."""
-        return self.layout.column(self.names.index(name)) if self.layout else []
+    def blocks(self, text: Collection[str]) -> Iterator[Block]:
+        """A bounded number of rows at a time."""
+        first_row, extent = 1, self._extent()
+        self.decimal = extent.decimal
+        is_settled = self.given_decimal or decimal_marks(self._heads())[0]
+        for columns in self.grid.parts(extent, self._spelled(text), whole=False):
+            self.decimal = self.decimal if is_settled else self._decimal(columns)
+            yield (block := self._block(dict(zip(self.names, columns, strict=True)), first_row))
+            first_row += block.rows
 
     def describe(self, rows: int) -> str:
-        titles = self.layout.titles if self.layout else 0
-        details = [self.form, "decimal comma" if self.decimal == "," else ""]
-        details.append(f"{counted(titles, 'title row')} skipped" if titles else "")
-        return f"Read {counted(rows, 'row')} of {self._name} ({', '.join(filter(None, details))})."
-
-    @property
-    def warnings(self) -> list[str]:
-        return [
-            f"{self._name}, line {line} looks like a row of totals and is left out."
-            for line in self.total_rows[:1]
+        layout, notes = self.layout, self.grid.notes
+        details = [
+            self.grid.form,
+            "decimal comma" * (self.decimal == ","),
+            f"{counted(layout.titles, 'title row')} skipped" * bool(layout.titles),
+            f"{counted(layout.subtitles, 'row')} under the header skipped" * bool(layout.subtitles),
+            f"{listing(self.beside, 3)} beside the table skipped" * bool(self.beside),
         ]
+        if notes:
+            start = quoted(next(filter(None, notes[0].cells)))
+            details.append(f"{counted(len(notes), 'row')} below it skipped, from {start}")
+        return f"Read {counted(rows, 'row')} of {self.name} ({', '.join(filter(None, details))})."
 
+    def _extent(self) -> Extent:
+        """The first rows only suggest the decimal mark, to parse by. The whole table decides."""
+        mark = self.given_decimal or decimal_marks(self._heads())[0] or self.assumed_decimal or "."
+        if self.grid.separator == mark:
+            mark = "."
+        return Extent(self.layout.after, len(self.names), self.layout.is_note, mark, BLANK_WORDS)
 
-def place(path: Path, sheet: str | None) -> str:
-    return str(path) if sheet is None else f"{path}, sheet {quoted(sheet)}"
+    def _whole(self, extent: Extent, text: set[int]) -> list[Cells]:
+        for columns in self.grid.parts(extent, text, whole=True):
+            return columns
+        raise InputError(f"{self.source} has no data rows below its header.")
 
+    def _spelled(self, text: Collection[str]) -> set[int]:
+        """Those asked for, and those that start with anything but plain numbers."""
+        mark = self._extent().decimal
+        return {
+            at
+            for at, name in enumerate(self.names)
+            if self.grid.separator and (name in text or not are_plain(self._head(at), mark))
+        }
 
-@contextmanager
-def unreadable_as(source: str, kind: str) -> Iterator[None]:
-    """A library can fail on a damaged file in any way; each is a fault in the input."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120]
-        raise InputError(
-            f"{source} is damaged or is not {kind} ({cause}). Save it again."
-        ) from None
+    def _lossy(
+        self, columns: list[Cells], spelled: set[int], mark: str, labels: Collection[str]
+    ) -> set[int]:
+        """The columns whose text may have said more than the numbers that were parsed from it."""
+        lossy, whole = set[int](), set[int]()
+        for at, cells in enumerate(columns):
+            if at in spelled:
+                continue
+            if isinstance(cells, Text) or (
+                self.names[at] in labels and len(np.unique(cells[:10_000])) <= _FEW_LABELS
+            ):  # A word far down, among cells that were parsed.
+                lossy.add(at)
+            elif decimal_marks([self._head(at)])[0] == mark:
+                continue
+            elif cells.dtype.kind == "f" and self.grid.separator != ",":  # 1.234 may be 1234.
+                lossy.add(at)
+            elif not (np.nan_to_num(cells, posinf=0.5, neginf=0.5) % 1).any():
+                is_long = np.fmax.reduce(np.abs(cells), initial=0) >= _LARGEST_EXACT
+                (lossy if is_long else whole).add(at)
+        return lossy | (whole if whole and self.grid.has_padded_numbers() else set())
+
+    def _respelled(self, columns: list[Cells], extent: Extent, lossy: set[int]) -> list[Cells]:
+        again = self._whole(extent, lossy) if lossy else columns
+        return [again[at] if at in lossy else cells for at, cells in enumerate(columns)]
+
+    def _decimal(self, columns: list[Cells]) -> str:
+        if self.given_decimal:
+            return self.given_decimal
+        # Only text has a decimal mark. In a workbook, that is numbers stored as text.
+        texts = (
+            cells.values
+            if isinstance(cells, Text)
+            else self._head(at)
+            if self.grid.separator
+            else []
+            for at, cells in enumerate(columns)
+        )
+        doubted = {",": "", ";": ".,"}.get(self.grid.separator or "", ",")
+        return choose_decimal(self.source, texts, self.assumed_decimal, doubted)
+
+    def _outside(self, columns: list[Cells], wanted: set[str]) -> list[str]:
+        """Columns with nothing in them, and a mostly empty block that they part from the table."""
+        filled = [len(cells) - int(is_empty(cells).sum()) for cells in columns]
+        header = self.layout.header
+
+        def is_gap(at: int) -> bool:
+            return not (filled[at] or header[at] or self.names[at] in wanted)
+
+        outside: list[str] = []
+        for _, run in groupby(range(len(columns)), is_gap):
+            names = {self.names[at]: filled[at] for at in run}
+            if 2 * max(names.values()) < max(filled) and not wanted & names.keys():
+                outside += names
+        return outside
+
+    def _block(self, columns: dict[str, Cells], first_row: int) -> Block:
+        empty = np.flatnonzero(is_empty(next(iter(columns.values()))))
+        for cells in columns.values():
+            empty = empty[is_empty(cells[empty])]
+        rows = len(next(iter(columns.values())))
+        block = Block(self.source, columns, np.arange(rows), self.decimal, not self.grid.separator)
+        block = block.take(np.delete(block.row_numbers, empty)) if len(empty) else block
+        return replace(block, row_numbers=np.arange(first_row, first_row + block.rows))
+
+    def _head(self, position: int) -> list[str]:
+        return self.layout.column(position)
+
+    def _heads(self) -> Iterator[list[str]]:
+        return map(self._head, range(min(len(self.names), 300)) if self.grid.separator else ())

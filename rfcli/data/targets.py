@@ -1,23 +1,29 @@
 """The target column: classes or quantities, and which class is the positive one."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats
-from rfcli.data.cells import Block, Text, as_text
 from rfcli.data.encoding import Unseen, encode_column, level_codes
-from rfcli.data.inference import Typed, infer, learn_levels
-from rfcli.data.limits import MAX_CLASSES
-from rfcli.data.names import BOOLEANS, counted, find_name, level_key, listing, quoted
+from rfcli.data.inference import Typed, infer, learn_levels, limits_note
+from rfcli.data.names import BOOLEANS, find_name, level_key
 from rfcli.data.numerals import is_blank, is_number, is_plain
 from rfcli.data.schema import Column, Schema
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
+from rfcli.io.cells import Block, Text, as_text
+from rfcli.io.limits import MAX_CLASSES
+from rfcli.text import flow_mapping, listing, quoted
 
 _MOST_NUMBERED_CLASSES = 20
-_ROWS_PER_CLASS = 2
-_POSITIVE = ("1", "+1", "yes", "true")
+_ROWS_PER_CLASS, _ROWS_PER_GRADE = 2, 5
+_FEW_CODES, _FEW_GRADES = 5, 11
+_YES = re.compile(r"(?i)y(es)?|t(rue)?|pos(itive)?|present|\+|是|有|真|阳性?|陽性|患病")
+_NO = re.compile(
+    r"(?i)no?|f(alse)?|neg(ative)?|absent|-|(no[tn]?)[ _-].+|否|假|阴性?|陰性|[无無].*|[不未非].+"
+)
 _MEND = "is not a number like the other targets. Correct it, or pass --task classification."
 
 
@@ -31,19 +37,16 @@ class Target:
     warnings: list[str]
 
 
-def may_be_classes(head: list[str], data: DataSettings) -> bool:
-    """Whether a target that starts so needs its spelling kept."""
-    return data.task not in ("auto", "regression") or len(set(head)) <= 2 * _MOST_NUMBERED_CLASSES
-
-
 def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bool) -> Target:
     wants_classes = is_categorical or data.task in ("classification", "anomaly")
-    typed = infer(block, name, "category" if wants_classes else None, data.dates, _MEND)
+    typed = infer(
+        block, name, "category" if wants_classes else None, data.dates, _MEND, may_be_dates=False
+    )
     if typed.column.kind == "number":
         block.refuse(name, np.isinf(typed.values(slice(None))), "is infinite. Correct or empty it.")
     are_classes, why = (True, "as set") if wants_classes else _choose_task(typed, data)
     if are_classes:
-        return _learn_classes(block, name, data, why)
+        return _learn_classes(block, name, data, why, is_categorical)
     if typed.column.kind != "number":
         words = as_text(block.columns[name])
         faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
@@ -53,9 +56,11 @@ def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bo
         raise InputError(f"data.positive needs two classes, and {quoted(name)} holds quantities.")
     values = typed.values(slice(None))
     _check_variety(block, name, np.unique(values[~np.isnan(values)])[:2].tolist(), "value")
-    block.refuse(name, _is_closing_sum(values), "is the sum of the column. Delete that row.")
+    block.refuse(name, _is_sum_of_others(values), "is the sum of the column. Delete that row.")
     schema = Schema((), name, "regression", target_unit=typed.column.unit)
-    return Target(schema, values, [f"Task: regression on {quoted(name)} ({why})."], [])
+    return Target(
+        schema, values, [f"Task: regression on {quoted(name)} ({why}).", limits_note([typed])], []
+    )
 
 
 def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
@@ -88,17 +93,30 @@ def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
         return True, "its values are text"
     values = typed.values(slice(None))
     values = values[~np.isnan(values)]
-    distinct = np.unique(values)
+    distinct, sizes = np.unique(values, return_counts=True)
     if len(distinct) <= 2:
         return True, "it has two values"
     if (distinct != np.round(distinct)).any():
         return False, "its values have fractions"
-    if len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(values) / _ROWS_PER_CLASS):
+    if _are_class_codes(distinct, sizes):
         return True, "a few whole numbers; --task regression reads them as quantities"
     return False, f"{len(distinct):,} whole numbers; --task classification reads them as classes"
 
 
-def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Target:
+def _are_class_codes(distinct: Floats, sizes: Array) -> bool:
+    """A handful of any whole numbers, a short scale, or a longer numbering with no thin tail."""
+    if len(distinct) > min(_MOST_NUMBERED_CLASSES, sizes.sum() / _ROWS_PER_CLASS):
+        return False
+    is_scale = len(distinct) <= _FEW_GRADES and np.abs(distinct).max() <= _MOST_NUMBERED_CLASSES
+    is_scale &= np.median(sizes) >= _ROWS_PER_GRADE
+    is_numbering = distinct[0] in (0, 1) and np.ptp(distinct) == len(distinct) - 1
+    is_even = sizes.min() >= max(3, sizes.max() / 5)
+    return bool(len(distinct) <= _FEW_CODES or is_scale or (is_numbering and is_even))
+
+
+def _learn_classes(
+    block: Block, name: str, data: DataSettings, why: str, is_declared: bool
+) -> Target:
     text = as_text(block.columns[name])
     words = [level_key(value) for value in text.values if not is_blank(value)]
     # Beside numbers, or yes and no, a word such as NA is a blank; beside other words, a class.
@@ -108,6 +126,8 @@ def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Tar
     classes = learn_levels(text)
     _check_variety(block, name, list(classes), "class")
     _check_class_count(block, name, text, classes)
+    if not is_declared:
+        _check_slips(block, name, text, classes)
     codes = level_codes(text, classes)
     counts = np.bincount(codes[text.codes >= 0].astype(np.intp))
     sizes = dict(zip(classes, counts.tolist(), strict=True))
@@ -122,13 +142,34 @@ def _learn_classes(block: Block, name: str, data: DataSettings, why: str) -> Tar
     return Target(schema, codes, [note], _class_warnings(sizes))
 
 
-def _is_closing_sum(values: Floats) -> Bools:
-    """Marks a last row of totals that has no label to tell it by."""
-    others, marked = values[:-1], np.zeros(len(values), dtype=bool)
+def _check_slips(block: Block, name: str, text: Text, classes: tuple[str, ...]) -> None:
+    """Labels that are more likely a slip than a class. Among EU and AS, NA is one."""
+    rows = dict(zip(text.values, text.counts.tolist(), strict=True))
+    are_codes = all(label.isupper() and len(label) == 2 for label in classes)
+    spellings: dict[str, str] = {}
+    for label in sorted(classes, key=lambda label: -rows[label]):
+        usual = spellings.setdefault(re.sub(r"[\s_]+", " ", label).casefold(), label)
+        if usual != label and len(label) > 1:
+            doubt = f"is spelled almost like {quoted(usual)}"
+            fix = f"If they are one class, set data.relabel to {flow_mapping(usual, [label])}"
+        elif is_blank(label) and label.lower() not in ("none", "-") and not are_codes:
+            doubt = "may mean that the target is unknown"
+            fix = f"If so, set data.missing to {flow_mapping(name, [label])}"
+        else:
+            continue
+        problem = (
+            f"{doubt}. {fix}; if it is a class of its own, list the target under data.categorical."
+        )
+        block.refuse(name, text.codes == text.values.index(label), problem)
+
+
+def _is_sum_of_others(values: Floats) -> Bools:
+    """Marks a row of totals that has no label to tell it by."""
+    known = values[~np.isnan(values)]
+    largest, others = known.max(), np.delete(known, known.argmax())
     with np.errstate(over="ignore", invalid="ignore"):
-        is_sum = np.isclose(values[-1], np.nansum(others), rtol=1e-9, atol=0)
-    marked[-1] = len(others) >= 10 and is_sum and values[-1] > np.nanmax(others)
-    return marked
+        is_sum = np.isclose(largest, others.sum(), rtol=1e-9, atol=0)
+    return (values == largest) & (len(others) >= 10 and is_sum and largest > others.max())
 
 
 def _check_variety(block: Block, name: str, found: list[str] | list[float], noun: str) -> None:
@@ -142,7 +183,7 @@ def _check_variety(block: Block, name: str, found: list[str] | list[float], noun
 
 
 def _check_class_count(block: Block, name: str, text: Text, classes: tuple[str, ...]) -> None:
-    lone = np.count_nonzero(text.counts() == 1)
+    lone = np.count_nonzero(text.counts == 1)
     if len(classes) > MAX_CLASSES:
         problem = f"; the limit is {MAX_CLASSES:,}"
     elif lone > _MOST_NUMBERED_CLASSES and 2 * lone > np.count_nonzero(text.codes >= 0):
@@ -164,22 +205,23 @@ def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
         raise InputError(f"{key} needs two classes, and the target has {listing(classes)}.")
     if data.positive is not None:
         return classes.index(find_name(data.positive, classes, "data.positive", "class"))
-    usual = [at for at, label in enumerate(classes) if level_key(label) in _POSITIVE]
-    is_signed_normal = data.task == "anomaly" and "-1" in classes  # where 1 often means normal
-    if usual and not is_signed_normal:
-        return usual[0]
+    keys = [level_key(label).removeprefix("+") or "+" for label in classes]
+    # Among anomalies, 1 beside -1 often means normal.
+    if set(keys) == {"0", "1"} or (set(keys) == {"-1", "1"} and data.task != "anomaly"):
+        return keys.index("1")
+    # M and F are no answer to a question, so a lone letter counts only beside its opposite.
+    says = [bool(_YES.fullmatch(key)) - bool(_NO.fullmatch(key)) for key in keys]
+    is_word = any(
+        word and not (len(key) == 1 and key.isalpha() and key.isascii())
+        for word, key in zip(says, keys, strict=True)
+    )
+    if says[0] != says[1] and (is_word or all(says)):
+        return int(says[1] > says[0])
     return int(sizes[classes[1]] <= sizes[classes[0]])
 
 
 def _class_warnings(sizes: dict[str, int]) -> list[str]:
-    warnings = [
-        f"{quoted(label)} is taken as a class ({counted(size, 'row')}). "
-        "If it means that the target is unknown, empty those cells."
-        for label, size in sizes.items()
-        if is_blank(label) and label.lower() != "none"
-    ]
-    if lone := [label for label, size in sizes.items() if size == 1]:
-        warnings.append(
-            f"A class with only one row cannot be both learned and tested: {listing(lone)}."
-        )
-    return warnings
+    lone = [label for label, size in sizes.items() if size == 1]
+    return [
+        f"A class with only one row cannot be both learned and tested: {listing(lone)}."
+    ] * bool(lone)

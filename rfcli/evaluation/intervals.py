@@ -12,6 +12,8 @@ from rfcli.arrays import Floats, Ints
 from rfcli.metrics.estimate import Estimate, Z, t_quantile
 from rfcli.metrics.names import higher_is_better
 
+_FEW = 10
+
 
 def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
     """Bounds that stay inside the metric's range; NaN where the rows cannot give any."""
@@ -70,6 +72,8 @@ def _around_share(value: float, margin: float, support: float) -> tuple[float, f
     """
     spread = value * (1 - value)
     pull = margin**2 / spread if spread > 1e-12 else Z**2 / support
+    if support < _FEW:  # One or two rows of a class show little of how such rows vary.
+        pull = max(pull, Z**2 / (3 * support))
     centre = (value + pull / 2) / (1 + pull)
     half = math.sqrt(pull * max(spread, 0) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half))

@@ -54,6 +54,7 @@ class Tuning(Settings):
     grid: list[Grid]
     sample: Count | None = None
     metric: str
+    target: str | None = None
     rows: str
     """A digest of which rows had a say."""
 

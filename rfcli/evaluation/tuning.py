@@ -18,7 +18,9 @@ def rows_digest(sample: Sample) -> str:
     return f"{zlib.crc32(np.asarray(sample.row, '<i8').tobytes()):08x}"
 
 
-def tuning_of(sweep: Sweep, settings: SweepSettings, best: ModelSettings) -> list[Tuning]:
+def tuning_of(
+    sweep: Sweep, settings: SweepSettings, best: ModelSettings, target: str | None
+) -> list[Tuning]:
     """The record of a sweep's choice; none if the main model had a single setting."""
     own = [point.settings for point in sweep.shown() if point.model == sweep.main.label]
     if all(each == best for each in own):
@@ -30,7 +32,7 @@ def tuning_of(sweep: Sweep, settings: SweepSettings, best: ModelSettings) -> lis
     ]
     tuning = Tuning(
         start=sweep.main, best=best, grid=grids, sample=settings.sample, metric=sweep.metric,
-        rows=rows_digest(sweep.bench.train),
+        target=target, rows=rows_digest(sweep.bench.train),
     )  # fmt: skip
     return [tuning]
 

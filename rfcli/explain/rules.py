@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.data.names import counted
 from rfcli.data.schema import Schema
 from rfcli.models.ensemble import Ensemble
+from rfcli.text import counted
 from rfcli.trees.nodes import node_values, node_weights
 from rfcli.trees.trees import LARGEST, Trees
 

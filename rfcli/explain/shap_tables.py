@@ -5,12 +5,12 @@ import pandas as pd
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.schema import Schema
-from rfcli.data.writing import beside
 from rfcli.errors import InputError
 from rfcli.explain.association import mid_ranks
 from rfcli.explain.shap import shap_values
 from rfcli.explain.swaps import own_form
 from rfcli.explain.tables import output_names
+from rfcli.io.writing import beside
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress

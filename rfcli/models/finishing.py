@@ -35,7 +35,7 @@ def cross_fitted(
 
     def answer(others: Sample, own: Sample) -> tuple[Floats, Array]:
         assert others.row is not None and own.row is not None
-        rows, scores = others.row[known[others.row]], raw[own.row]
+        rows, scores = others.row[known[others.row]], np.nan_to_num(raw[own.row], nan=0.5)
         if not len(rows):
             return scores * np.nan, np.zeros(len(own), np.intp)
         weight = None if class_weighted is None else class_weighted[rows]

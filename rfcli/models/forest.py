@@ -73,7 +73,7 @@ def candidate_count(max_features: str | float, sample: Sample) -> int:
         log2 = features.bit_length() - 1
         rules = {"sqrt": math.isqrt(features), "third": features // 3, "all": features}
         rules |= {"log2": log2, "log2+1": log2 + 1}
-        rules["two_thirds"] = 2 * features // 3
+        rules["two_thirds"] = max(2 * features // 3, min(features, 3))
         return max(1, rules[auto_rule(sample.task) if max_features == "auto" else max_features])
     if isinstance(max_features, float):
         return max(1, int(max_features * features))

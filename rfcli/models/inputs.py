@@ -98,7 +98,10 @@ def _as_matrix(table: Any) -> Floats:
 def as_column(y: Any, rows: int) -> Array:
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
-    y = np.asarray(y)
+    has_gap = isinstance(y, list | tuple) and any(
+        label != label for label in y if isinstance(label, float)
+    )
+    y = np.asarray(y, object if has_gap else None)  # Among text, NumPy would spell NaN as a label.
     if y.shape == (rows, 1):
         warnings.warn(
             "A column-vector y was passed when a 1d array was expected. It was flattened.",

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats
-from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Schema
+from rfcli.data.seen import SeenRows
 from rfcli.errors import InputError
 from rfcli.models.calibration import Calibrator
 from rfcli.models.ensemble import Ensemble

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
-from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Schema
+from rfcli.data.seen import SeenRows
 from rfcli.errors import InputError
 from rfcli.models import packing
 from rfcli.models.archive import ArrayReader, write_arrays

@@ -52,4 +52,7 @@ def _settings(study: Study) -> dict[str, str]:
         for key, value in config[section].items()
     }
     del settings["data.path"], settings["data.test_path"]  # they hold the machine's own folders
-    return {key: "none" if value in (None, []) else str(value) for key, value in settings.items()}
+    settings["data.join"] = [step["table"] for step in study.facts.get("joins", ())]
+    return {
+        key: "none" if value in (None, [], {}) else str(value) for key, value in settings.items()
+    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rfcli.data.settings import Range, Wanted
 from rfcli.figures.tables import method_key, where
 from rfcli.metrics.names import BASELINE
 from rfcli.results import answers, claims
@@ -66,20 +67,62 @@ def about_data(study: Study, say: Prose) -> str:
     facts = study.facts
     task = facts["task"] if facts["target"] is not None else "no_target"
     left_out = facts.get("left_out", {})
-    used = facts["train_rows"] + facts["test_rows"]
+    used, data = facts["train_rows"] + facts["test_rows"], study.config.data
+    second = left_out.get("seen", 0) + left_out.get("known_subject", 0)
+    second += facts["test_rows"] if data.test_path or data.test_sheet else 0
     about = say(
         f"text.data_{task}", source=say.name(facts["source"]), features=facts["features"],
-        rows=used + sum(left_out.values()), target=say.name(facts["target"]),
+        rows=used + sum(left_out.values()) - second, target=say.name(facts["target"]),
         classes=len(facts["classes"]),
     )  # fmt: skip
-    reasons = [say(f"left_out.{why}", count=count) for why, count in left_out.items()]
+    conditions = say("join.also").join(
+        say("wanted.condition", column=say.name(name), values=_wanted(wanted, say))
+        for name, wanted in study.config.data.where.items()
+    )
+    reasons = [
+        say(f"left_out.{why}", count=n, conditions=conditions) for why, n in left_out.items()
+    ]
     lost = say("text.left_out", reasons=say.listing(reasons), used=used) if reasons else None
-    return say.sentences([about, lost])
+    joins = [
+        say("text.joined", table=say.name(join["table"]), matched=join["matched"])
+        for join in facts.get("joins", ())
+    ]
+    tested = say("text.test_table", rows=second) if second else None
+    return say.sentences([about, *joins, tested, lost])
+
+
+def _cleaning(study: Study, say: Prose) -> Iterator[str]:
+    data, missing = study.config.data, study.facts.get("missing", {})
+    if codes := dict.fromkeys(code for own in missing.values() for code in own):
+        yield say("text.missing", codes=say.listing(codes))
+    if isinstance(data.fill, dict):
+        for name, value in data.fill.items():
+            yield say("text.fill_one", column=say.name(name), value=value)
+    elif data.fill is not None:
+        yield say("text.fill_all", value=data.fill)
+    for label, wanted in data.relabel.items():
+        yield say("text.relabel", label=say.name(label), values=_wanted(wanted, say))
+
+
+def _wanted(wanted: Wanted, say: Prose) -> str:
+    if not isinstance(wanted, Range):
+        return say("join.or").join(
+            say.name(value) if value else say("wanted.blank") for value in wanted
+        )
+    key = (
+        "wanted.at_most"
+        if wanted.min is None
+        else "wanted.between"
+        if wanted.max
+        else "wanted.at_least"
+    )
+    return say(key, **{end: value for end, value in wanted if value is not None})
 
 
 def _data(study: Study, say: Prose) -> Iterator[str]:
     facts, data = study.facts, study.config.data
     yield about_data(study, say)
+    yield from _cleaning(study, say)
     if facts["test_rows"]:
         yield say("text.split", train=facts["train_rows"], test=facts["test_rows"])
     if facts["folds"]:

@@ -131,14 +131,16 @@ def against_guessing(study: Study, say: Prose) -> str | None:
     elif guess is not None:
         guessed = say(f"answer.guess_{task}", score=number(round(guess["value"], 3)))
     if evidence is None:
-        return say.sentences([guessed, say("answer.beats_no")])
+        return say.sentences(
+            [guessed, say("answer.beats_no_mean" if task == "regression" else "answer.beats_no")]
+        )
     is_same = (evidence["metric"], evidence["split"]) == (metric, score["split"])
     if is_same or (lead is not None and verdict_on(lead, metric) == "better"):
         return say.sentences([guessed, say("answer.beats_yes")])
     elsewhere = say(
         "answer.beats_elsewhere", metric=say.metric(evidence["metric"]),
         estimate=say.estimate(evidence), rows=say.term("rows", evidence["split"]),
-        chance=number(round(claims.chance(study, evidence["split"]), 3)),
+        chance=f"{claims.chance(study):g}",
     )  # fmt: skip
     unclear = None if lead is None else say("answer.beats_unclear")
     return say.sentences([guessed, unclear, elsewhere])

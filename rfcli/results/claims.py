@@ -7,7 +7,7 @@ import pandas as pd
 
 from rfcli.figures.tables import where
 from rfcli.metrics.estimate import Z
-from rfcli.metrics.names import BASELINE, higher_is_better
+from rfcli.metrics.names import higher_is_better
 from rfcli.results.study import Study, first
 
 FALSE_DISCOVERIES = 0.025
@@ -37,7 +37,7 @@ def skill(study: Study, model: str | None = None) -> pd.Series | None:
     ):
         if row is not None:
             least = row["value"] - margins * (row["value"] - row["low"])
-            if least > chance(study, row["split"]):
+            if least > chance(study):
                 return row
     return None
 
@@ -51,12 +51,9 @@ def skill_metric(study: Study) -> str:
     return "r2" if study.facts["task"] == "regression" else "roc_auc"
 
 
-def chance(study: Study, split: str) -> float:
-    """What guessing scores. The training rows' mean gives an R² below 0 where the level drifts."""
-    if skill_metric(study) == "roc_auc":
-        return 0.5
-    guess = first(study.table("metrics"), model=BASELINE, split=split, metric="r2")
-    return 0.0 if guess is None else guess["value"]
+def chance(study: Study) -> float:
+    """What guessing scores. Where the level drifts, beating the training rows' mean is too easy."""
+    return 0.5 if skill_metric(study) == "roc_auc" else 0.0
 
 
 def verdict_on(lead: pd.Series, metric: str) -> str:

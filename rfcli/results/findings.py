@@ -63,10 +63,10 @@ def _giveaway(study: Study, say: Prose) -> Iterator[str]:
 
 def _chance(study: Study, say: Prose) -> Iterator[str]:
     if claims.lacks_skill(study) and (score := study.score(claims.skill_metric(study))) is not None:
-        chance = claims.chance(study, score["split"])
+        chance = claims.chance(study)
         text = say(
             "finding.chance", metric=say.metric(score["metric"]), score=say.estimate(score),
-            chance=number(round(chance, 3)),
+            chance=f"{chance:g}",
         )  # fmt: skip
         yield say.sentences([text, say("finding.narrow_lead") if score["low"] > chance else None])
 
@@ -77,7 +77,7 @@ def _imbalance(study: Study, say: Prose) -> Iterator[str]:
     if plain is None or balanced is None or classes is None:
         return
     if plain["value"] - balanced["value"] > IMBALANCE_GAP:
-        rows = where(classes, model=plain["model"], split=plain["split"])
+        rows = where(classes, model=plain["model"], split=study.facts.get("split", "test"))
         worst = rows[rows["support"] > 0].sort_values(["recall", "support"]).iloc[0]
         yield say(
             "finding.imbalance", accuracy=number(plain["value"]), name=say.name(worst["class"]),

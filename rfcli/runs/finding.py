@@ -29,7 +29,7 @@ def latest(command: str) -> RunFolder | None:
 
 
 def note_failure() -> None:
-    """For an `rf train` that may have left no folder of its own to show that it failed."""
+    """For an attempt to train that may have left no folder of its own to show that it failed."""
     with suppress(OSError):
         (OUTPUTS / _FAILED).write_text(str(time.time()))
 
@@ -41,7 +41,7 @@ def failed_since(run: RunFolder) -> str | None:
             return f"{newer.path} has the status {newer.status}"
     with suppress(OSError, ValueError):
         if float((OUTPUTS / _FAILED).read_text()) > _last_written(run.path):
-            return "rf train stopped early"
+            return "it left no finished run"
     return None
 
 

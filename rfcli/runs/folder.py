@@ -98,12 +98,12 @@ class RunFolder:
         return self.read_table(name) if self.has(name) else None
 
     def read_table(self, name: str) -> pd.DataFrame:
-        from rfcli.data.writing import read_csv
+        from rfcli.io.writing import read_csv
 
         return read_csv(self.path / f"{name}.csv")
 
     def write_table(self, name: str, frame: pd.DataFrame) -> None:
-        from rfcli.data.writing import write_csv
+        from rfcli.io.writing import write_csv
 
         write_csv(frame, self.file(f"{name}.csv"))
 

@@ -1,8 +1,9 @@
-"""Reading, training on and predicting a large CSV file, beside pandas and scikit-learn.
+"""Reading, training on and predicting a large table, beside pandas and scikit-learn.
 
-python -m tests.benchmarks.reading [--rows 1000000] [--trees 100] [--only read,predict,train]
+python -m tests.benchmarks.reading [--rows 1000000] [--trees 100] [--only read,workbook]
 
-Each figure comes from a fresh process. Reading includes typing, splitting and encoding.
+Each figure comes from a fresh process. "typed" ends with columns of known type; "split" goes on to
+the search for copies and the matrices of training and test rows.
 """
 
 import argparse
@@ -28,8 +29,10 @@ for start in range(0, {rows}, 50_000):
 TIMED = """
 import time, pandas as pd
 from rfcli.data.dataset import load_dataset
+from rfcli.data.inference import infer
+from rfcli.data.preparing import prepare
 from rfcli.data.settings import DataSettings, SplitSettings
-from rfcli.parallel import usable_cores
+
 data, split = DataSettings(path={path!r}, target="y"), SplitSettings()
 wall, cpu = time.perf_counter(), time.process_time()
 {statement}
@@ -37,7 +40,13 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 READERS = {
     "pandas": "pd.read_csv(data.path)",
-    "rf": "load_dataset(data, split, jobs=usable_cores())",
+    "rf, typed": "block = prepare(data, True).block; [infer(block, n) for n in block.columns]",
+    "rf, split": "load_dataset(data, split)",
+}
+WORKBOOK_READERS = {
+    "openpyxl": "pd.read_excel(data.path, engine='openpyxl')",
+    "calamine": "pd.read_excel(data.path, engine='calamine')",
+    "rf": READERS["rf, split"],
 }
 SKLEARN = """
 import pandas as pd
@@ -81,13 +90,27 @@ def read_once(path, statement):
 
 
 def read(folder, rows, trees):
-    results = Table("decimals", *READERS, "rf / pandas")
+    results = Table("decimals", *READERS)
     for digits in (4, 15):
         path = table(folder, rows, digits)
         readers = {name: partial(read_once, path, code) for name, code in READERS.items()}
-        found = interleaved(readers, rounds=3)
-        cells = (f"{seconds:.2f} s, {cost}" for seconds, cost in found.values())
-        results.row(str(digits), *cells, found["rf"][0] / found["pandas"][0])
+        found = interleaved(readers, rounds=7)
+        bare = found["pandas"][0]
+        results.row(
+            str(digits), *(f"{s:.2f} s ({s / bare:.1f}), {cost}" for s, cost in found.values())
+        )
+
+
+def workbook(folder, rows, trees):
+    source = table(folder, rows // 20)
+    path = Path(source).with_suffix(".xlsx")
+    if not path.exists():
+        measure(
+            "-c", f"import pandas; pandas.read_csv({source!r}).to_excel({str(path)!r}, index=False)"
+        )
+    readers = {name: partial(read_once, str(path), code) for name, code in WORKBOOK_READERS.items()}
+    for name, (seconds, cost) in interleaved(readers, rounds=3).items():
+        print(f"workbook of {rows // 20:,} rows, {name}: {seconds:.2f} s, {cost}")
 
 
 def predict(folder, rows, trees):
@@ -107,7 +130,7 @@ def train(folder, rows, trees):
 
 
 def main():
-    parts = {"read": read, "predict": predict, "train": train}
+    parts = {"read": read, "workbook": workbook, "predict": predict, "train": train}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--trees", type=int, default=100)

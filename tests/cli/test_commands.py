@@ -280,10 +280,10 @@ def test_rows_that_trained_the_model_are_counted_and_not_scored(refit):
     pd.concat(map(pd.read_csv, tables)).sample(frac=1, random_state=0).to_excel("all.xlsx")
     done = rf("predict", run.folder, "all.xlsx", "--no-figures")
     seen, facts = 160 if refit else 80, RunFolder.open(done.folder).facts
-    assert f"trained on: {seen}." in done.err
+    assert f"coincidence explains: {seen}." in done.err
     assert (facts["predicted_rows"], facts["scored_rows"]) == (240, 240 - seen)
     assert not (rf("predict", run.folder, "0.csv", "--no-figures").folder / "metrics.csv").exists()
-    assert "trained on:" not in rf("predict", run.folder, "2.csv", "--no-figures").err
+    assert "not scored" not in rf("predict", run.folder, "2.csv", "--no-figures").err
 
 
 def test_runs_on_one_table_do_not_differ_in_its_path_wherever_they_lie():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rfcli.data.dataset import load_dataset
 from rfcli.data.settings import DataSettings, SplitSettings
+from tests.running import rf
 
 
 def mixed(rows=60):
@@ -49,7 +50,7 @@ def saved(content, name="t.csv"):
 def load(content, split=None, **data):
     path = content if isinstance(content, Path) else saved(content)
     settings = DataSettings(**{"path": path, "target": "y"} | data)
-    return load_dataset(settings, SplitSettings(**split or {"test": 0}), jobs=2)
+    return load_dataset(settings, SplitSettings(**split or {"test": 0}))
 
 
 def with_column(cells, name="v"):
@@ -60,3 +61,34 @@ def with_column(cells, name="v"):
 
 def summary(dataset, name):
     return dataset.columns.set_index("column").loc[name]
+
+
+def with_target(cells):
+    return pd.DataFrame({"v": np.arange(len(cells)) % 7 + 0.5, "y": cells})
+
+
+def assert_same(dataset, expected):
+    assert dataset.schema.features == expected.schema.features
+    assert np.array_equal(dataset.train.x, expected.train.x, equal_nan=True)
+    assert np.array_equal(dataset.train.y, expected.train.y)
+    assert np.array_equal(dataset.train.row, expected.train.row)
+
+
+def column(dataset, name="v"):
+    return dataset.frame(dataset.train)[name].tolist()
+
+
+def train(table, *options, target="y"):
+    path = table if isinstance(table, Path) else saved(table)
+    done = rf("train", path, "--target", target, "--trees", 20, "--no-figures", *options)
+    assert done.status == 0, done.err
+    return done
+
+
+def apply(table, *options):
+    path = table if isinstance(table, Path) else saved(table, "new.csv")
+    return rf("predict", "latest", path, "--no-figures", *options)
+
+
+def read(done, name="predictions"):
+    return pd.read_csv(done.folder / f"{name}.csv", dtype=str, keep_default_na=False)

@@ -12,7 +12,7 @@ from openpyxl import Workbook
 from rfcli.data.dates import read_dates
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
-from tests.data.tables import load, mixed, saved, summary, with_column
+from tests.data.tables import column, load, mixed, saved, summary, with_column
 from tests.running import start_python
 
 RANDOM = np.random.default_rng(0)
@@ -32,6 +32,8 @@ MEASURED = [f"{value:.1f}" for value in RANDOM.normal(50, 9, 40)]
         (["(5)", "6-", "−7", "１２"], [-5, -6, -7, 12]),
         (["1 year", "2 years"], [1, 2]),
         (["1:30", "12:00:00"], [1.5, 12]),
+        (["45:00", "56:15", "1:00:00", "1:30:00"], [0.75, 0.9375, 1, 1.5]),
+        (["18.00.00", "09.30.00", "23.45.00"], [18, 9.5, 23.75]),
         (["NA", "?", " ", "#DIV/0!", "7", "inf"], [np.nan] * 4 + [7, np.inf]),
     ],
 )
@@ -143,9 +145,9 @@ def test_numeric_turns_strays_into_blanks_in_new_tables_too():
 @pytest.mark.parametrize(
     ("name", "cells", "role", "reason"),
     [
-        ("v", np.arange(100) + 17, "id", "running number"),
-        ("v", RANDOM.permutation(100), "id", "running number"),
-        ("v", np.cumsum(RANDOM.integers(1, 6, 100)), "id", "running number"),
+        ("n", np.arange(100) + 17, "id", "running number"),
+        ("X", RANDOM.permutation(100), "id", "running number"),
+        ("Sample", np.cumsum(RANDOM.integers(1, 6, 100)), "id", "running number"),
         ("CustomerId", RANDOM.choice(10**9, 100), "id", "by its name"),
         ("v", [f"K{number}" for number in range(100)], "id", "different in every row"),
         ("v", [f"note on case {number}" for number in range(100)], "unused", "free text"),
@@ -157,8 +159,8 @@ def test_numeric_turns_strays_into_blanks_in_new_tables_too():
         ("FiscalYear", np.arange(1, 31), "feature", ""),
         ("age", np.arange(18, 66), "feature", ""),
         ("年份", np.arange(60, 113), "feature", ""),
-        ("page", np.arange(1, 31), "id", "running number"),
-        ("v", np.arange(2001, 2301), "id", "running number"),
+        ("distance", np.arange(1, 31), "feature", ""),
+        ("obs", np.arange(2001, 2301), "id", "running number"),
         ("student_id", np.arange(2001, 2041), "id", "by its name"),
         ("store_id", RANDOM.integers(0, 9, 100), "feature", ""),
         ("v", [f"L{number % 50}" for number in range(100)], "feature", ""),
@@ -183,72 +185,6 @@ def test_levels_come_from_the_training_rows_until_a_refit():
     assert dataset.frame(dataset.test)["v"].tolist() == ["new"] * 4
     schema, sample = dataset.all_labelled()
     assert [schema.level_names[0][int(code)] for code in sample.x[:, 0]] == table["v"].tolist()
-
-
-def with_target(cells):
-    return pd.DataFrame({"v": np.arange(len(cells)) % 7 + 0.5, "y": cells})
-
-
-@pytest.mark.parametrize(
-    ("cells", "classes", "positive"),
-    [
-        (["10", "5", "5"], ("5", "10"), "10"),
-        (["0", "1", "1", "NA"], ("0", "1"), "1"),
-        (["+1", "-1"], ("-1", "+1"), "+1"),
-        (["No", "Yes", "Yes", "NA"], ("No", "Yes"), "Yes"),
-        (["bad", "good", "good", "?"], ("bad", "good"), "bad"),
-        (["1.0", "2.0", "3.0"], ("1.0", "2.0", "3.0"), None),
-        (["NA", "EU", "AS"], ("AS", "EU", "NA"), None),
-        (["1.5", "2", "3"], (), None),
-        (list(range(21)), (), None),
-    ],
-)
-def test_the_task_and_the_positive_class(cells, classes, positive):
-    dataset = load(with_target(cells * 5))
-    assert (dataset.schema.classes, dataset.schema.positive_label) == (classes, positive)
-    assert ("classification" if classes else "regression") in dataset.notes[1]
-
-
-def test_the_task_can_be_set():
-    assert load(with_target([1, 2, 3] * 5), task="regression").schema.task == "regression"
-    assert len(load(with_target(list(range(30)) * 2), task="classification").schema.classes) == 30
-    anomalies = load(with_target(["odd", *["usual"] * 9]), task="anomaly")
-    assert (
-        anomalies.schema.classes == ("usual", "odd") and anomalies.train.y.tolist() == [1] + [0] * 9
-    )
-
-
-def test_blank_targets_are_dropped_and_counted():
-    dataset = load(with_target(["a", "", "b", " ", *"ab" * 13]))
-    assert dataset.train.row[:3].tolist() == [1, 3, 5]
-    assert dataset.warnings == ["Dropped 2 rows with no target."]
-
-
-@pytest.mark.parametrize(
-    ("cells", "keys", "message"),
-    [
-        (["a"] * 9, {}, "only one class, 'a'"),
-        ([""] * 9, {}, "blank in every row"),
-        ([1.5, 2.5, np.inf], {}, "data row 3, column 'y': 'inf' is infinite"),
-        ([*range(12), 66], {}, "data row 13.*sum of the column"),
-        (["a", "b"], {"task": "regression"}, "data row 1.*needs numbers"),
-        (["a", "b"], {"positive": "c"}, "no class 'c'"),
-        (["a", "b"], {"target": None}, "--target: 'v', 'y'"),
-        (["a", "b"], {"target": "yy"}, "Did you mean 'y'"),
-        (["a", "b"], {"drop": "y"}, "target and has another role"),
-        (["a", "b"], {"drop": "v"}, "no column to learn from"),
-    ],
-)
-def test_unusable_targets(cells, keys, message):
-    with pytest.raises(InputError, match=message):
-        load(with_target(cells), **keys)
-
-
-def test_the_target_forgives_case_and_spaces_unless_two_fit():
-    table = with_target(["a", "b"]).rename(columns={"y": "Sale Price"})
-    assert load(table, target="saleprice").schema.target == "Sale Price"
-    with pytest.raises(InputError, match="'Sale Price', 'sale price'"):
-        load(table.assign(**{"sale price": 1}), target="saleprice")
 
 
 def test_weight_and_group_are_no_features_and_time_gives_its_calendar():
@@ -290,3 +226,76 @@ def test_a_schema_survives_json_and_encodes_a_frame_alike():
 def test_schemas_and_splits_need_no_pandas():
     code = "import sys, rfcli.data.generators, rfcli.data.splits; sys.exit('pandas' in sys.modules)"
     assert start_python("-c", code, stdout=None, stderr=None).wait() == 0
+
+
+def test_a_limit_is_a_number_just_past_it():
+    dataset = load(with_column(["<0.02", "0.02", "0.021", "3", "8.99", "9", ">9"]))
+    values = dataset.train.x[:, 0]
+    assert (np.diff(values) > 0).all() and np.allclose(values[[0, -1]], [0.02, 9])
+    assert "just past it: 'v' (2 cells)" in " ".join(dataset.notes)
+
+
+def test_age_bands_are_levels():
+    assert load(with_column(["<18", "18-65", ">65"] * 4)).schema.kinds[0] == "category"
+
+
+def test_eight_digits_are_dates_only_if_all_of_them_are():
+    assert column(load(with_column([20150101, 20151231]))) == ["2015-01-01", "2015-12-31"]
+    assert load(with_column([20150101, 20151231] * 9 + [20151399])).schema.kinds[0] == "number"
+
+
+@pytest.mark.parametrize(
+    ("cells", "years"),
+    [
+        (["25/03/55", "14/07/68", "30/01/87", "13/12/01"], [1955, 1968, 1987, 2001]),
+        (["25/03/55", "14/07/1948", "30/01/1962"], [1955, 1948, 1962]),
+        (["25/03/19", "14/07/24", "30/01/31"], [2019, 2024, 2031]),
+    ],
+)
+def test_two_digit_years_stay_near_the_others(cells, years):
+    assert [int(day[:4]) for day in column(load(with_column(cells)))] == years
+
+
+def test_a_code_far_below_the_rest_is_a_blank_in_new_tables_too():
+    dataset = load(
+        with_column([*MEASURED, -200, -200]), test_path=saved(with_column([-200, 7]), "new.csv")
+    )
+    assert np.isnan(dataset.train.x[:, 0]).tolist() == [False] * 40 + [True] * 2
+    assert np.isnan(dataset.test.x[:, 0]).tolist() == [True, False]
+    assert "-200 in 'v'" in " ".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*MEASURED, -200],
+        [*range(-20, 20), -20],
+        [-200, -200, -150, -120, 3, 40],
+        [-1, -1, 5, 6, 7, 9],
+    ],
+    ids=["once", "a range", "company", "small"],
+)
+def test_other_negative_numbers_are_values(cells):
+    assert not np.isnan(load(with_column(cells)).train.x[:, 0]).any()
+
+
+def test_a_measurement_that_counts_up_is_a_feature():
+    heat = np.arange(10, 60)
+    table = pd.DataFrame({"heat": heat, "v": heat % 3 + 0.5, "y": heat + RANDOM.normal(size=50)})
+    assert load(table).schema.features == ("heat", "v")
+    assert load(pd.DataFrame({"x": heat, "y": heat**2})).schema.features == ("x",)
+
+
+def test_numeric_is_refused_for_a_column_of_words():
+    with pytest.raises(InputError, match=r"'low'.*not a number, like most of its column"):
+        load(with_column(["low", "high"] * 9 + ["3"]), numeric="v")
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "message"),
+    [("{}", "1.52%", "'1.52%' is not a plain number"), ("{}%", "7", "'7' has no % sign.*7%")],
+)
+def test_a_percent_sign_may_neither_come_nor_go(trained, given, message):
+    new = saved(with_column([given]), "new.csv")
+    with pytest.raises(InputError, match=f"column 'v': {message}"):
+        load(with_column([trained.format(cell) for cell in MEASURED]), test_path=new)

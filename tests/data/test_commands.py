@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from rfcli.commands import predict, predict_scores
-from rfcli.data import delimited
-from tests.data.tables import chinese, mixed, saved
+from rfcli.io import delimited
+from tests.data.tables import apply, chinese, mixed, read, saved, train
 from tests.running import rf
 
 COLOURS = pd.DataFrame(
@@ -19,22 +19,6 @@ COLOURS = pd.DataFrame(
         "y": ["warm", "cool", "cool"] * 30,
     }
 )
-
-
-def train(table, *options, target="y"):
-    path = table if isinstance(table, Path) else saved(table)
-    done = rf("train", path, "--target", target, "--trees", 20, "--no-figures", *options)
-    assert done.status == 0, done.err
-    return done
-
-
-def apply(table, *options):
-    path = table if isinstance(table, Path) else saved(table, "new.csv")
-    return rf("predict", "latest", path, "--no-figures", *options)
-
-
-def read(done, name="predictions"):
-    return pd.read_csv(done.folder / f"{name}.csv", dtype=str, keep_default_na=False)
 
 
 def accuracy(done):
@@ -96,7 +80,7 @@ def test_types_are_replayed_and_never_guessed_anew():
 @pytest.mark.parametrize("labels", [("5", "10"), ("hid", "hId"), ("007", "7a")])
 def test_labels_are_written_as_given(labels):
     table = COLOURS.assign(y=[labels[0], labels[1], labels[1]] * 30)
-    for done in (train(table), apply(table, "--to", "out.csv")):
+    for done in (train(table, "--set", "data.categorical=y"), apply(table, "--to", "out.csv")):
         assert (
             set(read(done)["prediction"])
             == set(read(done, "confusion_matrix")["actual"])
@@ -164,8 +148,7 @@ def test_intervals_explanations_and_rows_outside_the_range():
 def test_blocks_change_nothing_and_what_is_kept_is_bounded(monkeypatch):
     train(COLOURS.assign(size=COLOURS["size"] + 0.0001))
     whole = read(apply(COLOURS))
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 300)
-    monkeypatch.setattr(delimited, "_BYTES_PER_COLUMN", 1)
+    monkeypatch.setattr(delimited, "BLOCK_CELLS", 100)
     monkeypatch.setattr(predict, "_BLOCK_VALUES", 50)
     monkeypatch.setattr(predict, "_PLOTTED_ROWS", 30)
     monkeypatch.setattr(predict_scores, "_MOST_ROWS", 40)

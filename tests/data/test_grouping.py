@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.data.copies import SeenRows, joined_groups, row_keys
+from rfcli.data.copies import joined_groups, row_keys
 from rfcli.data.folds import FoldPlan
+from rfcli.data.seen import SeenRows
 from rfcli.models.forest import bags_for
 from rfcli.models.settings import ModelSettings
 from tests.data.tables import load, saved, summary
@@ -73,7 +74,7 @@ def test_training_rows_in_the_test_table_are_predicted_and_counted_but_not_score
     saved(pd.concat([noise(120), noise(30, seed=1)]), "test.csv")
     done, _ = trained(noise(120), "data.test_path=test.csv")
     predictions = pd.read_csv(done.folder / "predictions.csv")
-    assert "trained on: 120." in done.err
+    assert "coincidence explains: 120." in done.err
     assert (len(predictions), predictions["actual"].count()) == (150, 30)
     saved(noise(120), "test.csv")
     assert "test" not in trained(noise(120), "data.test_path=test.csv")[1]
@@ -88,7 +89,7 @@ def test_the_keys_of_rows_never_change_and_outlast_a_spreadsheet():
     ]
     x = np.random.default_rng(0).normal(size=(200, 3))
     resaved = np.vectorize(lambda value: float(f"{value:.15g}"))(x)
-    assert SeenRows.of(x, x[:, 0]).matches(resaved, resaved[:, 0]).mean() > 0.98
+    assert SeenRows.of(x, x[:, 0]).matches(resaved).mean() > 0.98
 
 
 def test_groups_that_share_a_copy_become_one():
@@ -135,7 +136,7 @@ def test_a_table_of_just_date_and_target_learns_the_week():
     predictions = pd.read_csv(done.folder / "predictions.csv")
     assert score["test", "r2"] > 0.9 and predictions["day"].iloc[-1] == "2023-07-29"
     saved("day\n2023-07-30\n2023-07-31\n", "next.csv")
-    rf("predict", done.folder, "next.csv", "--to", "answers.csv", "--no-figures")
+    assert "Blank" not in rf("predict", done.folder, "next.csv", "--to", "answers.csv").err
     sunday, monday = pd.read_csv("answers.csv", index_col="day")["y"]
     assert sunday > 120 > monday
 
@@ -160,5 +161,33 @@ def test_every_command_copes_with_four_groups(command, kind):
 
 def test_the_few_test_rows_of_a_known_subject_are_not_scored():
     mostly_new = visits(spell=lambda number: f"P{number + 35}").assign(a=9)
-    dataset = load(visits(), test_path=saved(mostly_new, "test.csv"))
-    assert (len(dataset.test), dataset.left_out) == (140, {"known_subject": 20})
+    for group in (None, "patient_id"):
+        dataset = load(visits(), test_path=saved(mostly_new, "test.csv"), group=group)
+        assert (len(dataset.test), dataset.left_out) == (140, {"known_subject": 20})
+    done = rf("predict", trained(visits(), "split.test=0")[0].folder, "test.csv", "--to", "a.csv")
+    assert "'patient_id' that has training rows: 20." in done.err and "the 140 rows" in done.out
+    assert list(pd.read_csv("a.csv")) == ["row", "patient_id", "y"]
+
+
+def test_of_several_identifiers_the_subject_is_the_widest_that_holds_the_finest():
+    table = visits().assign(sample_id=np.arange(160) % 4)
+    assert load(table).group == "patient_id"
+    assert load(table.assign(household_id=np.arange(160) // 8)).group == "household_id"
+    assert load(noise(3000).assign(pid=np.arange(3000) % 3)).group is None
+
+
+def test_copies_are_found_despite_changed_labels_and_later_times():
+    table = pd.concat([noise(150)] * 3, ignore_index=True)
+    flipped = table.assign(y=table["y"].where(table.index % 12 > 0, "up"))
+    assert len(np.unique(load(flipped).train.group)) == 150
+    later = pd.concat([noise(150), noise(150)[:30], noise(30, seed=1)]).assign(t=range(210))
+    assert load(later, {"test": 60}, time="t").left_out == {"late": 30}
+
+
+def test_the_rows_left_to_score_in_a_coarse_table_are_not_just_the_surprising_ones():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(5, size=(1200, 4)), columns=list("abcd"))
+    frame["y"] = np.where((frame["a"] > 2) ^ (random.random(1200) < 0.1), "rare", "usual")
+    done, score = trained(frame)
+    again = pd.read_csv(rf("predict", done.folder, "t.csv", "--no-figures").folder / "metrics.csv")
+    assert abs(again.set_index("metric")["value"]["accuracy"] - score["test", "accuracy"]) < 0.1

@@ -3,15 +3,16 @@
 import csv
 import gzip
 import unicodedata
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.data import delimited, limits, textfile, workbook
 from rfcli.errors import InputError
-from tests.data.tables import chinese, load, mixed, saved, with_column
+from rfcli.io import delimited, files, limits
+from tests.data.tables import assert_same, chinese, column, load, mixed, saved, with_column
 
 TABLE = mixed()
 CLEAN = TABLE.to_csv(index=False)
@@ -43,6 +44,16 @@ VARIANTS = {
     "title": "Customers, 2024\n\n" + CLEAN,
     "padded details": "Export,,,,\nRows,60,,,\n,,,,\n" + CLEAN,
     "group names": "Who,,When,,\n" + CLEAN,
+    "units": with_line(2, ",EUR,date,years,\n"),
+    "rule": with_line(2, "-,-,-,-,-\n"),
+    "notes": CLEAN + "\nSource: a survey, of 2024\nBlank means unknown,,,,\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "summaries": CLEAN + "Total,123456.5,,,\nMean,2057.6,,48,\n",
+    "key beside": "".join(
+        f"{line.rstrip()},,{key}\n"
+        for line, key in zip_longest(LINES, ["code", "a", "b"], fillvalue="")
+    ),
+    "row names": TABLE.to_csv(index_label=False),
     "empty rows": with_line(5, ",,,,\n\n   \n") + ",,,,\n\n",
     "empty columns": "".join(f",{line.rstrip()},,\n" for line in LINES),
     "separator after data rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -57,21 +68,6 @@ VARIANTS = {
 }
 
 
-@pytest.fixture(params=["one piece", "many pieces"])
-def _pieces(request, monkeypatch):
-    if request.param == "many pieces":
-        monkeypatch.setattr(delimited, "_READ_BYTES", 400)
-        monkeypatch.setattr(delimited, "_BYTES_PER_COLUMN", 1)
-
-
-def assert_same(dataset, expected):
-    assert dataset.schema.features == expected.schema.features
-    assert np.array_equal(dataset.train.x, expected.train.x, equal_nan=True)
-    assert np.array_equal(dataset.train.y, expected.train.y)
-    assert np.array_equal(dataset.train.row, expected.train.row)
-
-
-@pytest.mark.usefixtures("_pieces")
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_variants_read_like_the_clean_file(variant):
     assert_same(load(VARIANTS[variant]), load(CLEAN))
@@ -104,7 +100,6 @@ def test_the_first_foreign_text_may_come_late(encoding):
     assert levels == ("plain", "上海市", "北京市")
 
 
-@pytest.mark.usefixtures("_pieces")
 def test_quotes_and_line_breaks_inside_cells():
     cells = ["two\nlines, " * 9 + "end", 'say "hi"', "plain"] * 20
     assert set(load(with_column(cells)).schema.level_names[0]) == set(cells)
@@ -117,14 +112,12 @@ def test_floats_are_read_exactly():
     assert load(with_column(values)).train.x[:, 0].tolist() == values
 
 
-@pytest.mark.usefixtures("_pieces")
 def test_words_far_below_numbers_keep_the_spelling_of_all(monkeypatch):
     monkeypatch.setattr("rfcli.data.layout._HEAD_ROWS", 20)
     cells = ["1.50", "2.50"] * 30 + ["small", "large"] * 30
     assert set(load(with_column(cells)).schema.level_names[0]) == set(cells)
 
 
-@pytest.mark.usefixtures("_pieces")
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -139,14 +132,12 @@ def test_words_far_below_numbers_keep_the_spelling_of_all(monkeypatch):
         (CLEAN.replace("age", "amount", 1), "line 1: the column name 'amount' is repeated"),
         (BODY, "no header.*data.header: none"),
         ("Ann,red,a\n" + "Bo,red,a\nCy,blue,b\n" * 9, "no header"),
-        (with_line(2, ",EUR,date,years,\n"), "line 2 looks like a second header row"),
-        (with_line(2, "-,-,-,-,-\n"), "line 2 looks like a second header row or a row of units"),
         ("v;y\n1,234;a\n2,500;b\n", "'1,234'.*data.decimal"),
         (with_column(["01/02/2024", "03/04/2024"]), "'01/02/2024'.*data.dates"),
         (dated("%y-%m-%d"), "data.dates"),
         (HEADER, "no data rows"),
         ("\n\n", "is empty"),
-        (b"\xd0\xcf\x11\xe0rest", r"old \.xls"),
+        (b"\xd0\xcf\x11\xe0rest", "not a workbook without a password"),
         (gzip.compress(CLEAN.encode())[:-40], "damaged"),
         (Path("absent.csv"), "does not exist"),
     ],
@@ -209,13 +200,13 @@ def test_limits(monkeypatch):
         load("a," * 100_000 + "y\n")
     with pytest.raises(InputError, match="1,001 classes; the limit is 1,000"):
         load(pd.DataFrame({"v": 0.5, "y": [f"c{number}" for number in range(1001)] * 2}))
-    monkeypatch.setattr(textfile, "MAX_UNPACKED_BYTES", 1000)
-    monkeypatch.setattr(workbook, "MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_WORKBOOK_BYTES", 1000)
     for packed in (saved(VARIANTS["gzip"]), book(only=TABLE)):
         with pytest.raises(InputError, match="unpacks to"):
             load(packed)
     monkeypatch.setattr(limits, "MAX_ROWS", 20)
-    monkeypatch.delattr(delimited.DelimitedTable, "_parsed")  # the estimate alone must refuse it
+    monkeypatch.delattr(delimited.TextGrid, "_parse")  # the estimate alone must refuse it
     with pytest.raises(InputError, match=r"about 6\d rows; the limit is 20"):
         load(CLEAN)
 
@@ -234,3 +225,61 @@ def test_limits(monkeypatch):
 def test_a_few_foreign_letters_among_numbers_tell_the_encoding(header, encoding, rows):
     lines = [header, *(f"{row * 7 % 11}.5,{row * 5 % 13}.25,{row % 2}" for row in range(rows))]
     assert load("\r\n".join(lines).encode(encoding)).schema.features == tuple(header.split(",")[:2])
+
+
+@pytest.mark.parametrize(
+    ("levels", "encoding"),
+    [
+        (("男", "女"), "gbk"),
+        (("臺北市", "高雄市", "臺中市"), "big5"),
+        (("Москва", "Казань", "Самара"), "cp1251"),
+        (("Łódź", "Kraków", "Gdańsk"), "cp1250"),
+    ],
+)
+def test_labels_in_legacy_encodings(levels, encoding):
+    text = with_column(levels * 40).to_csv(index=False)
+    assert set(load(text.encode(encoding)).schema.level_names[0]) == set(levels)
+
+
+def test_plain_text_is_called_utf_8():
+    assert "(utf-8, commas)" in load(with_column([1, 2, 4])).notes[0]
+
+
+def test_a_decimal_comma_may_first_show_far_down():
+    text = "v;w;y\n" + "0;1;a\n0;2;b\n" * 700 + "7,729;0,5;a\n"
+    assert load(text).train.x[-1].tolist() == [7.729, 0.5]
+
+
+@pytest.mark.parametrize("late", ["7975419990880662123", "02115"])
+def test_an_identifier_keeps_its_spelling_however_late_it_shows(late):
+    cells = [*map(str, range(30_000, 31_500)), late]
+    assert column(load(with_column(cells, "order_id")), "order_id") == cells
+
+
+def test_postcodes_are_levels_however_late_the_first_zero_comes():
+    cells = ["10001", "60601"] * 700 + ["02115"]
+    assert column(load(with_column(cells))) == cells
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_a_header_one_name_short_leaves_row_names(separator):
+    text = TABLE.set_axis([f"r{row}" for row in TABLE.index]).to_csv(
+        sep=separator, index_label=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC
+    )
+    assert_same(load(text), load(CLEAN))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "discrete,continuous,time,continuous,discrete\n,,,,class\n",
+        "Where do you live?,What did you pay?,When did you join?,How old are you?,Content?\n"
+        + ",".join(f'"{{""ImportId"":""QID{at}""}}"' for at in range(5))
+        + "\n",
+    ],
+    ids=["types", "questions"],
+)
+def test_rows_that_describe_the_columns_are_skipped(rows):
+    dataset = load(with_line(2, rows))
+    assert_same(dataset, load(CLEAN))
+    assert "2 rows under the header skipped" in dataset.notes[0]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rfcli.data.reservoir import Reservoir
-from rfcli.data.writing import read_csv, table_writer, write_csv
+from rfcli.io.writing import read_csv, table_writer, write_csv
 
 AWKWARD = [
     "=1+1",

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfcli.data.copies import SeenRows
 from rfcli.data.schema import Column, Schema
+from rfcli.data.seen import SeenRows
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
 
@@ -72,7 +72,9 @@ STORABLE = {
 def storable(name):
     data, settings = STORABLE[name]
     sample = mixed(rows=60, **data)
-    return replace(fitted(sample, **settings).predictor, seen=SeenRows.of(sample.x, sample.y))
+    return replace(
+        fitted(sample, **settings).predictor, seen=SeenRows.of(sample.x, sample.y, "ward", "ab")
+    )
 
 
 def answers(predictor, x):

@@ -77,6 +77,22 @@ def test_frames_with_text_and_blanks_are_read_by_name(frame):
         forest.predict(frame[["a", "b"]])
 
 
+def test_true_and_false_may_come_again_as_numbers(frame):
+    flagged = frame.assign(a=frame["a"] > 0)
+    forest = RandomForestClassifier(10, random_state=0).fit(flagged, mixed().y)
+    np.testing.assert_array_equal(
+        forest.predict_proba(flagged.astype({"a": int})), forest.predict_proba(flagged)
+    )
+
+
+def test_unseen_levels_warn_and_blank_labels_are_refused(frame):
+    forest = RandomForestClassifier(10, random_state=0).fit(frame, mixed().y)
+    with pytest.warns(UserWarning, match="unseen in training.*'mauve'"):
+        forest.predict(frame.assign(colour="mauve"))
+    with pytest.raises(ValueError, match="y has blanks"):
+        forest.fit(frame[:4], ["a", "b", np.nan, "a"])
+
+
 def test_frames_of_numbers_are_read_by_name_too(frame):
     numbers = frame[["a", "b"]].convert_dtypes()
     forest = RandomForestRegressor(3).fit(numbers, mixed("regression").y)

@@ -114,3 +114,20 @@ def test_rows_with_no_target_are_counted_as_read_and_left_out(language, sentence
     text = said(frame, "--language", language)
     assert re.search(sentence, text)
     assert re.search(r"\| y \|.*\| 7 \| 93 ", text) and re.search(r"\| u \|.*\| 3 \| 97 ", text)
+
+
+def test_following_the_level_of_a_random_walk_is_no_skill():
+    walks = np.random.default_rng(0).normal(size=(4, 300)).cumsum(axis=1)
+    days = pd.date_range("2021-01-01", periods=300)
+    for walk in walks:
+        text = said(pd.DataFrame({"day": days, "y": walk}), "--set", "data.time=day")
+        assert "clearly better" not in text
+
+
+def test_a_prediction_of_unequal_classes_gets_its_finding():
+    frame, random = features(1200, 0)
+    frame["y"] = np.where(frame.x + random.normal(0, 0.7, 1200) > 0.95, "ill", "well")
+    frame[:600].to_csv("t.csv", index=False)
+    frame[600:].to_csv("new.csv", index=False)
+    run = rf("train", "t.csv", "--target", "y", "--trees", 30, "--no-figures").folder
+    assert "hides a class imbalance" in rf("predict", run, "new.csv", "--no-figures").out

@@ -74,7 +74,7 @@ def test_to_does_not_replace_a_training_table_that_has_moved(trained):
     assert Path("moved.csv").read_bytes() == before
 
 
-@pytest.mark.parametrize("fault", [("--target", "absent"), ("--trees", "many"), ("--out", "kept")])
+@pytest.mark.parametrize("fault", [("--target", "absent"), ("--tres", "5"), ("--out", "kept")])
 def test_latest_stops_after_a_failed_train(trained, fault):
     rf(*TRAIN, "--out", "kept")
     assert rf(*TRAIN, "--drop", "absent", *fault).status == 2

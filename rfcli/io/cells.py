@@ -3,14 +3,15 @@
 import datetime
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Array, Bools, Ints
-from rfcli.data.names import quoted
 from rfcli.errors import InputError
+from rfcli.text import quoted
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,16 @@ class Text:
         """One entry per row from one per value: spread([7, 9], 0) on codes 1, -1, 0 is 9, 0, 7."""
         return np.append(per_value, empty)[self.codes]
 
+    @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def present(self) -> "Text":
+        """Without the values that no row has any more."""
+        counts = self.counts
+        return Text.of(
+            self.codes, [text if counts[at] else "" for at, text in enumerate(self.values)]
+        )
 
     def strings(self) -> Array:
         return self.spread(np.array(self.values, dtype=object), None)
@@ -49,23 +58,26 @@ Cells = Array | Text
 
 @dataclass
 class Block:
-    """Consecutive rows of a table."""
+    """Some rows of a table."""
 
     source: str
     columns: dict[str, Cells]
-    rows: int
-    first_row: int = 1
+    row_numbers: Ints
+    """Each row's place among the table's data rows, from 1."""
     decimal: str = "."
+    stores_numbers: bool = False
+    """Whether numbers were kept apart from how they are shown, as 7% is 0.07 in a workbook."""
 
     @property
-    def row_numbers(self) -> Ints:
-        return np.arange(self.first_row, self.first_row + self.rows)
+    def rows(self) -> int:
+        return len(self.row_numbers)
+
+    def take(self, rows: Array | slice) -> "Block":
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
 
     def cut(self, rows: int) -> Iterator["Block"]:
-        for start in range(0, self.rows, rows):
-            columns = {name: cells[start : start + rows] for name, cells in self.columns.items()}
-            size = min(rows, self.rows - start)
-            yield replace(self, columns=columns, rows=size, first_row=self.first_row + start)
+        return (self.take(slice(start, start + rows)) for start in range(0, self.rows, rows))
 
     def refuse(self, name: str, faulty: Bools, problem: str) -> None:
         """Raise an error that names the first faulty cell, if there is one."""
@@ -75,7 +87,7 @@ class Block:
         cell = as_text(self.columns[name][position : position + 1]).strings()[0]
         more = f" (and {others:,} more)" if others else ""
         raise InputError(
-            f"{self.source}, data row {self.first_row + position}, column {quoted(name)}: "
+            f"{self.source}, data row {self.row_numbers[position]}, column {quoted(name)}: "
             f"{quoted(cell) if cell else 'an empty cell'}{more} {problem}"
         )
 
@@ -104,6 +116,10 @@ def as_text(cells: Cells) -> Text:
     return cells if isinstance(cells, Text) else _text_of(cells)
 
 
+def is_empty(cells: Cells) -> Bools:
+    return cells.codes < 0 if isinstance(cells, Text) else np.isnan(cells)
+
+
 def _text_of(cells: Array | pd.Series) -> Text:
     codes, values = pd.factorize(cells)
     return Text.of(codes, [cell_text(value) for value in values.tolist()])
@@ -127,31 +143,7 @@ def block_of(frame: pd.DataFrame, source: str = "The frame") -> Block:
     columns = {str(name): cells_of(series) for name, series in frame.items()}
     if len(columns) < frame.shape[1]:
         raise InputError(f"{source} has two columns of one name. Rename one.")
-    return Block(source, columns, len(frame))
-
-
-class Collector:
-    """Builds a column from its parts. Numbers go straight into place, which halves the memory."""
-
-    def __init__(self, expected_rows: int) -> None:
-        self.texts: list[Text] = []
-        self._numbers = np.empty(expected_rows)  # takes no memory until it is written to
-        self._count = 0
-
-    def add(self, cells: Cells) -> None:
-        if isinstance(cells, Text):
-            self.texts.append(cells)
-            return
-        end = self._count + len(cells)
-        if end > len(self._numbers):
-            larger = np.empty(max(end, 2 * self._count))
-            larger[: self._count] = self._numbers[: self._count]
-            self._numbers = larger
-        self._numbers[self._count : end] = cells
-        self._count = end
-
-    def cells(self) -> Cells:
-        return join_text(self.texts) if self.texts else self._numbers[: self._count]
+    return Block(source, columns, np.arange(1, len(frame) + 1), stores_numbers=True)
 
 
 def join_text(parts: Sequence[Cells]) -> Text:

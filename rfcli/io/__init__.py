@@ -1,0 +1,1 @@
+"""Files to grids of cells, through libraries, and tables back to files."""
