@@ -111,7 +111,10 @@ def _load_table(
         for why, text in _WHY_LOST.items()
         if why in left_out
     ]
-    joins = [{"table": own.name, "matched": own.matched} for own in prepared.lookups]
+    joins = [
+        {"table": own.name.replace(", sheet ", " "), "matched": own.matched}
+        for own in prepared.lookups
+    ]
     dataset = Dataset(
         schema, parts, [_retyped(summary, schema) for summary in features.summaries],
         list(filter(None, notes)), [*target.warnings, *lost],

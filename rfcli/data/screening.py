@@ -21,8 +21,9 @@ _ID_NAME = re.compile(
     r"|[a-z](Id|ID|No)$|[编序学工单代证卡账]号|身份证"
 )
 _COUNTER_NAME = re.compile(
-    r"X|(?i:column\d+( \(unnamed\))?|unnamed.*|\.\.\.\d+|[in]|idx|obs(ervation)?|num(ber)?|s[/.]?n"
-    r"|(sample|case|record|run|serial|seq)([ _]?(num(ber)?|#))?|row.?names?)|行号|样本|序列"
+    r"X|(?i:column\d+( \(unnamed\))?|unnamed.*|\.\.\.\d+|[in]|idx|[pu]id|num(ber)?|s[/.]?n"
+    r"|(sample|case|record|run|serial|seq|obs(ervation)?|pat(ient)?|subject|person|student)"
+    r"([ _]?(num(ber)?|#|id|n[or]))?|row.?names?)|行号|样本|序列"
 )
 """Names that say nothing of what was measured."""
 _YEARS_NAME = re.compile(r"(?i:(^|[\W_])(years?|yr|age)($|[\W_]))|[a-z](Year|Age)$|年[份度龄]?$")

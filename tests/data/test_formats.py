@@ -157,6 +157,12 @@ def test_a_key_beside_and_notes_below_are_no_part_of_the_table():
     assert "beside the table skipped, 2 rows below it skipped" in dataset.notes[0]
 
 
+def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_held():
+    path = rewritten(workbook([*ROWS, ["stray"]]), {'r="A62"': 'r="XFD1048576"'})
+    with pytest.raises(InputError, match="spans over 100,000,000 cells"):
+        load(path)
+
+
 def test_data_sums_up_every_sheet():
     with pd.ExcelWriter("t.xlsx") as writer:
         TABLE[["city", "age"]].to_excel(writer, sheet_name="who", index=False)
