@@ -4,17 +4,19 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rfcli.errors import InputError
+    from rfcli.experiment import Experiment
     from rfcli.models.estimators import (
         ExtraTreesClassifier,
         ExtraTreesRegressor,
         RandomForestClassifier,
         RandomForestRegressor,
     )
-    from rfcli.models.storage import load
+    from rfcli.models.storage.file import load
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Experiment",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "InputError",
@@ -30,7 +32,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'rfcli' has no attribute {name!r}")
     from importlib import import_module
 
-    home = {"InputError": "errors", "load": "models.storage"}.get(name, "models.estimators")
+    homes = {"Experiment": "experiment", "InputError": "errors", "load": "models.storage.file"}
+    home = homes.get(name, "models.estimators")
     return getattr(import_module(f"rfcli.{home}"), name)
 
 

@@ -41,7 +41,8 @@ def main() -> None:
     status = 1
     atexit.register(lambda: _skip_teardown(status))  # Registered first, so it runs last.
     try:
-        from rfcli.cli import launch, terminal
+        from rfcli.cli import launch
+        from rfcli.render import terminal
 
         terminal.allow_any_text()
         launch.owns_process = True

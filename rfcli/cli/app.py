@@ -146,7 +146,7 @@ def predict(
       rf predict latest new.csv --to answers.csv
     """
     with handled():
-        launch.predict(run, shared, file=file, to=to, force=force, explain=explain)
+        launch.predict(run, shared, file, to, force=force, explain=explain)
 
 
 @app.command()

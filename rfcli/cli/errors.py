@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from typer import Exit
 
-from rfcli.cli.terminal import complain
 from rfcli.errors import InputError
+from rfcli.render.terminal import complain
 
 FAILED, BAD_INPUT, DRIFTED, INTERRUPTED = 1, 2, 3, 130
 

@@ -1,4 +1,4 @@
-"""From parsed arguments to jobs, and from results to the terminal.
+"""From parsed arguments to experiments, and from results to the terminal.
 
 The imports are inside the functions so that `rf --help` does not pay for them.
 """
@@ -8,21 +8,23 @@ from __future__ import annotations
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from typer import Exit
 
-from rfcli.cli import terminal
 from rfcli.cli.errors import DRIFTED
 from rfcli.cli.options import Shared
 from rfcli.errors import InputError
+from rfcli.render import terminal
+from rfcli.words import Words
 
 if TYPE_CHECKING:
-    from rfcli.commands.job import Job
-    from rfcli.commands.result import Result
+    from rfcli.analyses.result import Result
     from rfcli.config.overrides import Overrides
     from rfcli.config.sources import Source
+    from rfcli.experiment import Experiment
 
 Flags = Mapping[str, str | None]
 
@@ -33,10 +35,8 @@ owns_process = False
 def command(
     name: str, source: str | None, shared: Shared, flags: Flags | None = None, **options: Any
 ) -> None:
-    job = _job(name, source, shared, flags)
-    from rfcli.commands.wrapper import execute
-
-    _show(execute(name, job, shared.out, **options))
+    experiment = _experiment(name, source, shared, flags)
+    _show(experiment.record(name, shared.out, not shared.no_figures, **options))
 
 
 def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None) -> None:
@@ -45,45 +45,79 @@ def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None
             "--resume finishes a sweep as it was started, in its own folder. "
             "Leave out the other options, or leave out --resume to start a new one."
         )
-    job = _job("resume", source, shared)
-    from rfcli.commands.wrapper import resume_sweep
+    experiment = _experiment("resume", source, shared)
+    run = experiment.session.source_run
+    if run is None or run.command != "sweep":
+        raise InputError("--resume needs the folder of a sweep that stopped early, or latest.")
+    if run.status == "done":
+        terminal.say(f"{run.path} is already finished.")
+    else:
+        _show(experiment.resume(not shared.no_figures, cluster))
 
-    _show(resume_sweep(job, cluster=cluster))
 
-
-def predict(argument: str, shared: Shared, **options: Any) -> None:
+def predict(argument: str, shared: Shared, table: Path, to: Path | None, **options: Any) -> None:
     _start_drawing_early(shared)
-    from rfcli.commands.wrapper import execute
+    from rfcli.analyses.contents import protect_inputs
     from rfcli.config.sources import resolve_for_predicting
 
     source, reading = resolve_for_predicting(argument, _overrides(shared))
-    _show(execute("predict", _job_of(source, shared), shared.out, reading=reading, **options))
+    experiment = _opened(source, shared)
+    if shared.out is not None:
+        protect_inputs(shared.out, [table])
+    result = experiment.record(
+        "predict", shared.out, not shared.no_figures,
+        trained=experiment.trained(), table=table, reading=reading, to=to, **options,
+    )  # fmt: skip
+    _show(result, f"The model is that of {source.text}.", *[f"Wrote {to}."] * bool(to))
 
 
 def report(sources: Sequence[str | None], shared: Shared, check: bool) -> None:
     shared = replace(shared, no_figures=shared.no_figures or check)
-    jobs = [_job("report", source, shared) for source in sources]
-    from rfcli.commands.report import run
+    warn_once = cache(terminal.warn)
+    sessions = [_experiment("report", source, shared).session for source in sources]
+    for session in sessions:
+        session.reporter = replace(session.reporter, warn=warn_once)
+    if check:
+        from rfcli.report.check import TOLERANCE, check_report
 
-    _show(run(jobs, shared.out, check))
+        drift = check_report(sessions, shared.out)
+        if drift.lines:
+            ending = "If the change is meant, run the report again without --check."
+            terminal.say("\n".join([f"Drift beyond {TOLERANCE}:", *drift.lines, ending]))
+            raise Exit(DRIFTED)
+        terminal.say(f"No drift: {drift.compared:,} values agree to within {TOLERANCE}.")
+        return
+    from rfcli.render.page import PAGE
+    from rfcli.report.writing import write_report
+
+    written, folder = write_report(sessions, shared.out, not shared.no_figures)
+    terminal.show_report(written, folder.home, Words(sessions[0].config.figures.language))
+    terminal.say(f"Open {folder.home / PAGE}")
+    terminal.say(f"Saved in {folder.home}")
 
 
 def runs(directory: Path, last: int) -> None:
-    from rfcli.commands.runs import run
+    from rfcli.report.listing import run_table
 
-    _show(run(directory, last))
+    if table := run_table(directory, last):
+        terminal.show_table(table)
+    else:
+        terminal.say(f"No runs in {directory}. Make one with: rf train moons")
 
 
-def _job(name: str, argument: str | None, shared: Shared, flags: Flags | None = None) -> Job:
+def _experiment(
+    name: str, argument: str | None, shared: Shared, flags: Flags | None = None
+) -> Experiment:
     _start_drawing_early(shared)
     from rfcli.config.sources import resolve
 
     source = resolve(argument, name, _overrides(shared, flags, sweeping=name == "sweep"))
-    job = _job_of(source, shared)
-    job.needs_target = name != "data"
+    experiment = _opened(source, shared)
     if source.overridden and name != "data":
-        job.note("The options change this run's data, split, seed or model, so it is refitted.")
-    return job
+        experiment.session.note(
+            "The options change this run's data, split, seed or model, so it is refitted."
+        )
+    return experiment
 
 
 def _overrides(shared: Shared, flags: Flags | None = None, sweeping: bool = False) -> Overrides:
@@ -94,19 +128,18 @@ def _overrides(shared: Shared, flags: Flags | None = None, sweeping: bool = Fals
     return Overrides(shared.set or (), typed, shared.drop or (), sweeping)
 
 
-def _job_of(source: Source, shared: Shared) -> Job:
-    from rfcli.commands.job import Job, Voice
+def _opened(source: Source, shared: Shared) -> Experiment:
+    from rfcli.analyses.session import Reporter
+    from rfcli.experiment import Experiment
 
     if owns_process:  # From here on there is a run to mark as interrupted.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    voice = Voice(warn=terminal.warn)
-    if not shared.quiet:
-        terminal.say(f"Source: {source.text}")
-        voice = Voice(terminal.say, terminal.warn, terminal.progress)
-    return Job(
-        source.config, source.run, source.overridden,
-        jobs=_cores(shared), figures=not shared.no_figures, findable=True, voice=voice,
-    )  # fmt: skip
+    if shared.quiet:
+        return Experiment.of(source, shared.jobs, Reporter(warn=terminal.warn))
+    terminal.say(f"Source: {source.text}")
+    return Experiment.of(
+        source, shared.jobs, Reporter(terminal.say, terminal.warn, terminal.progress)
+    )
 
 
 def _cores(shared: Shared) -> int:
@@ -118,19 +151,15 @@ def _cores(shared: Shared) -> int:
 def _start_drawing_early(shared: Shared) -> None:
     """Let spare cores import matplotlib while this one imports the rest."""
     if owns_process and not shared.no_figures:
-        from rfcli.figures.workers import warm_up
+        from rfcli.render.figures.workers import warm_up
 
         warm_up(_cores(shared))
 
 
-def _show(result: Result) -> None:
-    for table in result.tables:
-        terminal.show_table(table)
-    for line in result.lines:
+def _show(result: Result[Any], *lines: str) -> None:
+    terminal.show(result.section, result.findings)
+    for line in lines:
         terminal.say(line)
-    for finding in result.findings:
-        terminal.say(f"! {finding.text}")
-    if result.folder is not None:
-        terminal.say(f"Saved in {result.folder.home}")
-    if result.drifted:
-        raise Exit(DRIFTED)
+    if result.folder.owns("best.yaml"):
+        terminal.say(f"Train it with: rf train {result.folder.home / 'best.yaml'}")
+    terminal.say(f"Saved in {result.folder.home}")

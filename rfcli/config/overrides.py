@@ -1,5 +1,6 @@
 """Laying `--set` and the flags over a config."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -39,7 +40,7 @@ _LISTS = (
 
 @dataclass(frozen=True)
 class Overrides:
-    """What was typed on the command line, still as text."""
+    """What was typed on the command line, still as text, or passed from Python as `values`."""
 
     sets: Sequence[str] = ()
     flags: Mapping[str, str] = field(default_factory=dict)
@@ -47,8 +48,10 @@ class Overrides:
     sweeping: bool = False
     """Whether the model flags list values to try."""
 
+    values: Mapping[str, Any] = field(default_factory=dict)
+
     def __bool__(self) -> bool:
-        return bool(self.sets or self.flags or self.drop)
+        return bool(self.sets or self.flags or self.drop or self.values)
 
 
 def apply(overrides: Overrides, document: Document) -> None:
@@ -58,6 +61,12 @@ def apply(overrides: Overrides, document: Document) -> None:
     # A new kind sheds the config's other settings, so it goes before those typed with it.
     for text in sorted(overrides.sets, key=lambda text: not text.startswith("model.kind=")):
         _apply_set(text, document)
+    for name, section in _plain(overrides.values).items():
+        if not isinstance(section, dict):
+            _put(document, (name,), section, name)
+            continue
+        for own in sorted(section, key=lambda own: own != "kind"):
+            _put(document, (name, own), section[own], f"{name}[{own!r}]")
     grid = {}
     for flag, text in overrides.flags.items():
         key, origin = tuple(FLAG_KEYS[flag].split(".")), _flag_name(flag)
@@ -81,7 +90,20 @@ def apply(overrides: Overrides, document: Document) -> None:
 
 def _asks_for_anomalies(overrides: Overrides) -> bool:
     asked = {"data.task=anomaly", "model.kind=isolation"} & set(overrides.sets)
-    return bool(asked) or overrides.flags.get("task") == "anomaly"
+    data = overrides.values.get("data")
+    task = overrides.flags.get("task") or (isinstance(data, dict) and data.get("task"))
+    return bool(asked) or task == "anomaly"
+
+
+def _plain(value: Any) -> Any:
+    """As YAML would give it: a path as text, and a range, array or index as a list."""
+    if isinstance(value, Mapping):
+        return {key: _plain(own) for key, own in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(own) for own in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _drop_supervised_models(values: dict[str, Any]) -> None:

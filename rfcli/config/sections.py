@@ -7,12 +7,12 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rfcli.data.names import match_names
 from rfcli.data.settings import DataSettings, SplitSettings
-from rfcli.evaluation.sweep_settings import SweepSettings, Tuning
 from rfcli.explain.settings import ImportanceSettings
-from rfcli.figures.settings import FigureSettings
 from rfcli.metrics.names import BASELINE, is_metric
 from rfcli.models.settings import ModelSettings
+from rfcli.render.figures.settings import FigureSettings
 from rfcli.settings import Settings
+from rfcli.tuning.settings import SweepSettings, Tuning
 
 MAX_COMPARED = 20
 
@@ -46,6 +46,10 @@ class Config(Settings):
             if last and is_same and match_names([last.target or ""], [self.data.target or ""])
             else ()
         )
+
+    def updated(self, section: str, **changes: Any) -> "Config":
+        own = getattr(self, section).model_copy(update=changes)
+        return self.model_copy(update={section: own})
 
     def fingerprint(self) -> str:
         """Changes with whatever picks the training rows or seeds the model, but for paths."""

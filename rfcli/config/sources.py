@@ -4,17 +4,20 @@ import copy
 import difflib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from rfcli.config.overrides import Overrides, apply
 from rfcli.config.saving import path_places
 from rfcli.config.sections import Config
 from rfcli.config.validation import validate
 from rfcli.config.yaml_text import Document, read_document
+from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
 from rfcli.runs.creation import open_run
 from rfcli.runs.finding import failed_since, latest
 from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder, read_log
+from rfcli.runs.record import Setup
 
 DEFAULT_PRESET = "rectangle"
 INPUT_ENTRY = "input {key}: "
@@ -58,7 +61,24 @@ def resolve(argument: str | None, command: str, overrides: Overrides) -> Source:
     return Source(found.text + hint, config)
 
 
-def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source, dict[str, Any]]:
+def resolve_frame(frame: "pd.DataFrame", overrides: Overrides) -> Source:
+    """The config of a table in memory. Its path only stands in for one, and is never opened."""
+    document = Document({"name": "table", "data": {"path": "DataFrame"}})
+    apply(overrides, document)
+    config = validate(document)
+    data = config.data
+    typed = (str(name) for name, dtype in frame.dtypes.items() if dtype == "category")
+    spoken_for = {*data.categorical, *data.numeric, *data.drop}
+    categorical = (*data.categorical, *(name for name in typed if name not in spoken_for))
+    return Source("a DataFrame", config.updated("data", categorical=categorical))
+
+
+def read_config(path: Path) -> Config:
+    """Of a config file or a run."""
+    return resolve(str(path), "report", Overrides()).config
+
+
+def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source, DataSettings]:
     """The run, and the `data` keys typed now: they describe the new table, not the run's."""
     typed = Document()
     apply(overrides, typed)
@@ -66,8 +86,7 @@ def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source,
         raise InputError(
             f"--set {fixed[0]}: predict uses the model as saved. Retrain to change it."
         )
-    given = validate(typed).data
-    reading = {key: getattr(given, key) for key in given.model_fields_set}
+    reading = validate(typed).data
     found = _find(argument, "predict")
     if found.run is None or found.run.model_path is None:
         raise InputError(
@@ -159,7 +178,7 @@ def _latest_run(command: str) -> _Found:
     if command == "predict" and (fate := failed_since(run)):
         raise InputError(
             f"latest: the newest attempt to train failed or is unfinished ({fate}). Train again, "
-            f"or name the earlier model, for {run.facts.get('target')!r}: "
+            f"or name the earlier model, for {run.setup.target!r}: "
             f"rf predict {run.path} FILE"
         )
     return _run(run, command)
@@ -173,7 +192,7 @@ def _run(run: RunFolder, command: str) -> _Found:
             f"{fix}, or name its {CONFIG} to start afresh."
         )
     if run.status == "done":
-        run.check_facts()
+        run.summary(Setup)  # A damaged record is refused now, before any work.
     if command == "report" and not (run.path / CONFIG).is_file():
         return _Found(f"run {run.path}", Document({"name": run.info.get("name", "run")}), run)
     if not (run.path / CONFIG).is_file():

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rfcli.arrays import Bools, Floats
+from rfcli.data.columns import Choice, Cleaning
 from rfcli.data.dates import is_date, order_shown, read_dates
 from rfcli.data.names import level_key
 from rfcli.data.numerals import is_blank, is_code, is_plain, read_numerals
-from rfcli.data.schema import Choice, Cleaning
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Cells, Text, as_text, is_empty
 from rfcli.text import quoted

@@ -4,24 +4,26 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from rfcli.arrays import Ints
 from rfcli.data.features import Features
 from rfcli.data.generators import generate
 from rfcli.data.grouping import Grouping, settle_group, with_copies_together
+from rfcli.data.holdout_table import add_test_table, column_of_test_table
 from rfcli.data.inference import limits_note
-from rfcli.data.parts import Dataset, Part, Summary
+from rfcli.data.parts import ColumnSummary, Dataset, Part
 from rfcli.data.preparing import Prepared, prepare
 from rfcli.data.roles import Roles
 from rfcli.data.rows import bare_sample, groups_of, spelled, with_features
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
-from rfcli.data.second_table import add_test_table, column_of_test_table
 from rfcli.data.settings import NO_GROUP, DataSettings, SplitSettings
 from rfcli.data.splits import holdout
 from rfcli.data.targets import Target, learn_target
 from rfcli.errors import InputError
 from rfcli.io.cells import Block
+from rfcli.task import ANOMALY
 from rfcli.text import counted, quoted
 
 _WHY_LOST = {
@@ -34,11 +36,19 @@ _COPIES = (
 )
 
 
-def load_dataset(data: DataSettings, split: SplitSettings, need_target: bool = True) -> Dataset:
-    """Generate or read the data. Without `need_target`, a table may have none."""
+def load_dataset(
+    data: DataSettings,
+    split: SplitSettings,
+    need_target: bool = True,
+    frame: pd.DataFrame | None = None,
+) -> Dataset:
+    """Generate or read the data. Without `need_target`, a table may have none.
+
+    A `frame` is read in place of `data.path`.
+    """
     if data.path is None:
         return _load_generated(data, split)
-    prepared = prepare(data, need_target)
+    prepared = prepare(data, need_target, frame)
     dataset, roles = _load_table(prepared, data, split)
     if dataset.has_test_table:
         add_test_table(dataset, prepared.table.source, roles, data)
@@ -49,9 +59,9 @@ def _load_generated(data: DataSettings, split: SplitSettings) -> Dataset:
     schema, sample = generate(data)
     assert schema.target is not None
     parts = {name: Part(sample.take(rows)) for name, rows in _split(sample, split).items()}
-    summaries = [Summary(name, "number", "feature") for name in schema.features]
+    summaries = [ColumnSummary(name, "number", "feature") for name in schema.features]
     kind = "category" if schema.classes else "number"
-    summaries.append(Summary(schema.target, kind, "target").counting(sample.y))
+    summaries.append(ColumnSummary(schema.target, kind, "target").counting(sample.y))
     note = f"Generated {data.rows:,} rows of {data.generator or 'rectangle'}. Task: {schema.task}."
     if schema.positive_label is not None:
         note += f" The positive class is {quoted(schema.positive_label)}."
@@ -67,7 +77,7 @@ def _load_table(
     labelled = slice(None) if has_target.all() else has_target
     sample = bare_sample(target.schema, block, target.values, roles, data).take(labelled)
     grouping, copies = Grouping(roles), 0
-    if data.group != NO_GROUP and sample.task != "anomaly":
+    if data.group != NO_GROUP and sample.task.is_supervised:
         grouping = settle_group(
             block, roles, prepared.keys, sample, partial(column_of_test_table, data)
         )
@@ -126,7 +136,7 @@ def _load_table(
 def _target(block: Block, roles: Roles, data: DataSettings) -> Target:
     name = roles.special.get("target")
     if name is None:
-        return Target(Schema((), task="anomaly"), np.zeros(block.rows), [], [])
+        return Target(Schema((), task=ANOMALY), np.zeros(block.rows), [], [])
     target = learn_target(block, name, data, roles.forced.get(name) == "category")
     block.columns[name] = target.values
     return target
@@ -138,6 +148,6 @@ def _split(sample: Sample, split: SplitSettings) -> dict[str, Ints]:
     return {"train": train_rows, "test": test_rows} if len(test_rows) else {"train": train_rows}
 
 
-def _retyped(summary: Summary, schema: Schema) -> Summary:
+def _retyped(summary: ColumnSummary, schema: Schema) -> ColumnSummary:
     is_class = summary.role == "target" and schema.classes
     return summary._replace(type="category") if is_class else summary

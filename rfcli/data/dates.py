@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from rfcli.arrays import Floats
-from rfcli.data.schema import DatePart
+from rfcli.data.columns import DatePart
 from rfcli.data.settings import DateOrder
 
 _USUAL_FIRST_YEAR, _LATEST_YEAR = 1969, 2039

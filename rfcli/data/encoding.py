@@ -1,6 +1,5 @@
 """Turning cells into features by what a schema says, with no guessing."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,11 +9,11 @@ import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.data.cleaning import clean
+from rfcli.data.columns import Cleaning, Column
 from rfcli.data.dates import date_part, needs_order, order_shown, read_dates
 from rfcli.data.names import level_key, match_names
 from rfcli.data.numerals import decimal_marks, is_blank, is_currency, read_numerals
-from rfcli.data.schema import Column, Schema
-from rfcli.errors import InputError
+from rfcli.errors import InputError, warn_in_python
 from rfcli.io.cells import Block, Cells, Text, as_text, block_of
 from rfcli.text import counted, listing, quoted
 
@@ -52,9 +51,9 @@ class Unseen:
         return [*levels, f"Classes unseen in training are not scored: {self.describe(target)}."]
 
 
-def find_features(schema: Schema, names: Sequence[str], source: str) -> dict[str, str]:
-    """The table's name for each of the schema's columns."""
-    wanted = [column.name for column in schema.columns]
+def find_features(columns: Sequence[Column], names: Sequence[str], source: str) -> dict[str, str]:
+    """The table's name for each of these columns."""
+    wanted = [column.name for column in columns]
     found = match_names(wanted, names)
     if absent := [name for name in wanted if name not in found]:
         raise InputError(
@@ -64,23 +63,26 @@ def find_features(schema: Schema, names: Sequence[str], source: str) -> dict[str
     return found
 
 
-def encode_frame(schema: Schema, frame: pd.DataFrame) -> Floats:
+def encode_frame(
+    frame: pd.DataFrame, columns: Sequence[Column], decimal: str, cleaning: Cleaning
+) -> Floats:
+    """`decimal` is the training table's mark."""
     block = block_of(frame)
-    found = find_features(schema, list(block.columns), block.source)
-    columns = {name: block.columns[theirs] for name, theirs in found.items()}
-    texts = [cells.values for cells in columns.values() if isinstance(cells, Text)]
-    decimal = "." if schema.decimal == "." else decimal_marks(texts)[0] or ","
-    block, unseen = replace(block, columns=columns, decimal=decimal), Unseen()
-    x = encode_block(schema, clean(block, schema.cleaning, None), unseen)
+    found = find_features(columns, list(block.columns), block.source)
+    own = {name: block.columns[theirs] for name, theirs in found.items()}
+    texts = [cells.values for cells in own.values() if isinstance(cells, Text)]
+    decimal = "." if decimal == "." else decimal_marks(texts)[0] or ","
+    block, unseen = replace(block, columns=own, decimal=decimal), Unseen()
+    x = encode_block(columns, clean(block, cleaning, None), unseen)
     for text in unseen.warnings(None):
-        warnings.warn(text, stacklevel=2)
+        warn_in_python(text)
     return x
 
 
-def encode_block(schema: Schema, block: Block, unseen: Unseen) -> Floats:
-    x = np.empty((block.rows, len(schema.features)), order="F")
+def encode_block(columns: Sequence[Column], block: Block, unseen: Unseen) -> Floats:
+    x = np.empty((block.rows, sum(len(column.features) for column in columns)), order="F")
     position = 0
-    for column in schema.columns:
+    for column in columns:
         for values in features_of(column, encode_column(column, block, unseen)):
             x[:, position] = values
             position += 1

@@ -8,7 +8,7 @@ from rfcli.arrays import Floats, Ints
 from rfcli.data.encoding import features_of
 from rfcli.data.inference import Typed, infer
 from rfcli.data.layout import check_names
-from rfcli.data.parts import Summary
+from rfcli.data.parts import ColumnSummary
 from rfcli.data.roles import Roles
 from rfcli.data.screening import (
     check_not_sorted,
@@ -27,7 +27,7 @@ from rfcli.text import quoted
 @dataclass
 class Features:
     chosen: list[Typed] = field(default_factory=list)
-    summaries: list[Summary] = field(default_factory=list)
+    summaries: list[ColumnSummary] = field(default_factory=list)
     """One for each column of the table."""
 
     @classmethod
@@ -36,40 +36,44 @@ class Features:
         features = cls()
         for name in block.columns:
             features.summaries.append(features._judge(block, name, roles, order))
-        is_class, is_alone = target.schema.task == "classification", len(features.chosen) == 1
-        for typed in features.chosen if target.schema.task != "anomaly" else ():
+        is_class, is_alone = target.schema.task.predicts_classes, len(features.chosen) == 1
+        for typed in features.chosen if target.schema.task.is_supervised else ():
             if not (roles.wants(typed.column.name) or roles.of_column(typed.column.name)):
                 check_not_sorted(block.source, typed, target.values, is_class, is_alone)
         return features
 
-    def _judge(self, block: Block, name: str, roles: Roles, order: DateOrder | None) -> Summary:
+    def _judge(
+        self, block: Block, name: str, roles: Roles, order: DateOrder | None
+    ) -> ColumnSummary:
         cells, role = block.columns[name], roles.of_column(name)
         raw_type = "text" if isinstance(cells, Text) else "number"
         if role and (role != "time" or name in roles.dropped):
-            return Summary(name, raw_type, role).counting(cells)
+            return ColumnSummary(name, raw_type, role).counting(cells)
         if name in roles.dropped:
-            return Summary(name, raw_type, "unused", reason="dropped").counting(cells)
+            return ColumnSummary(name, raw_type, "unused", reason="dropped").counting(cells)
         if (
             roles.used
             and name not in roles.used
             and not role
             and not is_named_identifier(name, cells)
         ):
-            return Summary(name, raw_type, "unused", reason="dropped").counting(cells)
+            return ColumnSummary(name, raw_type, "unused", reason="dropped").counting(cells)
         is_wanted = role or roles.wants(name)
         if not is_wanted and is_named_identifier(name, cells):
-            return Summary(name, "text", "id", reason="identifier: by its name").counting(cells)
+            return ColumnSummary(name, "text", "id", reason="identifier: by its name").counting(
+                cells
+            )
         typed = infer(block, name, roles.forced.get(name), order)
         kind: str = typed.column.kind
         if role == "time" and name not in roles.kept:
             if kind != "date":
-                return Summary(name, kind, role).counting(cells)
+                return ColumnSummary(name, kind, role).counting(cells)
             typed = replace(typed, column=replace(typed.column, calendar_only=True))
         if not is_wanted and (verdict := screen_table(typed)):
             kind = kind.replace("category", "text")
-            return Summary(name, kind, verdict[0], reason=verdict[1]).counting(cells)
+            return ColumnSummary(name, kind, verdict[0], reason=verdict[1]).counting(cells)
         self.chosen.append(typed)
-        return Summary(name, kind, role or "feature")
+        return ColumnSummary(name, kind, role or "feature")
 
     def columns(self, rows: Ints | slice) -> list[Floats]:
         """Each column's values, for comparing rows. A copy may have been given a later time."""
@@ -112,7 +116,7 @@ class Features:
         ]
         reasons = [f"{quoted(row.column)} ({row.reason})" for row in rows[:12]]
         if len(rows) > 12:
-            reasons.append(f"and {len(rows) - 12:,} more that `rf data` lists")
+            reasons.append(f"and {len(rows) - 12:,} more that columns.csv of the data run lists")
         advisable = any(row.role == "id" or row.type == "text" for row in rows)
         advice = " To use a column anyway, list it under data.keep." if advisable else ""
         return f"Left out: {', '.join(reasons)}.{advice}" if rows else ""

@@ -15,7 +15,7 @@ from rfcli.errors import InputError
 from rfcli.parallel import Progress
 from rfcli.randomness import stream
 
-Answer = TypeVar("Answer")
+Value = TypeVar("Value")
 USUAL_FOLDS = 5
 
 
@@ -48,9 +48,9 @@ class FoldPlan:
     def cross_fit(
         self,
         sample: Sample,
-        answer: Callable[[Sample, Sample], Answer],
+        answer: Callable[[Sample, Sample], Value],
         progress: Progress | None = None,
-    ) -> list[tuple[Ints, Answer]]:
+    ) -> list[tuple[Ints, Value]]:
         """Each fold's rows, with `answer(rows to learn from, rows to answer for)`.
 
         Whatever is chosen from the data is chosen inside `answer`, from its first argument.

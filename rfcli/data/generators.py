@@ -7,13 +7,14 @@ from numpy.random import RandomState
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.names import find_name
-from rfcli.data.populations import POPULATIONS, Points
-from rfcli.data.sample import Sample, Task
+from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.data.settings import NO_GROUP, DataSettings
+from rfcli.data.synthetic import POPULATIONS, Points
 from rfcli.errors import InputError
 from rfcli.io.limits import check_shape
 from rfcli.randomness import stream
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, TASKS
 
 TARGET = "y"
 _SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
@@ -44,7 +45,7 @@ def generate(data: DataSettings) -> tuple[Schema, Sample]:
     if not kept:
         raise InputError("data.drop leaves no feature.")
     schema = _describe_target(Schema.of_numbers([names[at] for at in kept]), data, y)
-    if schema.task == "anomaly":
+    if not schema.task.is_supervised:
         y = (y == int(schema.classes[1])).astype(np.intp)
     return schema, schema.sample(x[:, kept], y, row=np.arange(1, data.rows + 1))
 
@@ -79,15 +80,15 @@ def _noise_column(data: DataSettings, position: int) -> Floats:
 
 
 def _describe_target(schema: Schema, data: DataSettings, y: Ints) -> Schema:
-    natural: Task = "regression" if y.dtype.kind == "f" else "classification"
-    count = 0 if natural == "regression" else max(int(y.max()) + 1, 2)
-    task = natural if data.task == "auto" else data.task
-    if task != natural and (task, count) != ("anomaly", 2):
+    natural = REGRESSION if y.dtype.kind == "f" else CLASSIFICATION
+    count = max(int(y.max()) + 1, 2) if natural.has_labels else 0
+    task = TASKS.get(data.task, natural)
+    if task != natural and (task, count) != (ANOMALY, 2):
         raise InputError(f"data.task: this generator's task is {natural}, not {task}.")
     classes = tuple(str(code) for code in range(count))
     positive = None
     if count == 2:
         positive = classes.index(find_name(data.positive or "1", classes, "data.positive", "class"))
-    if task == "anomaly" and positive == 0:
+    if not task.is_supervised and positive == 0:
         classes, positive = classes[::-1], 1
     return replace(schema, target=TARGET, task=task, classes=classes, positive=positive)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.data.columns import Column, DatePart
 from rfcli.data.dates import date_part, first_year, is_date, order_shown, read_dates
 from rfcli.data.encoding import days_of, level_codes
 from rfcli.data.names import level_key, some_of
@@ -19,7 +20,6 @@ from rfcli.data.numerals import (
     is_plain,
     read_numerals,
 )
-from rfcli.data.schema import Column, DatePart
 from rfcli.data.settings import DateOrder
 from rfcli.io.cells import Block, Cells, Text, as_text, block_of
 from rfcli.text import counted, quoted

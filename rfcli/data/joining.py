@@ -40,7 +40,7 @@ class Lookup:
         """`beside` is the main table's file, whose other sheets need no path."""
         setting, wanted = f"data.join.{number}", list(join.keys.values())
         try:
-            expected = Expected(wanted, sheet_option="data.sheet")
+            expected = Expected(wanted)
             table = open_table(join.path or beside, join, expected)
             keys = [find_name(name, table.names, "data.key") for name in wanted]
             block = table.read(keys, labels=match_names([target or ""], table.names).values())

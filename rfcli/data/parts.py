@@ -33,7 +33,7 @@ class Part:
         return Part(self.sample.take(rows), {n: cells[rows] for n, cells in self.cells.items()})
 
 
-class Summary(NamedTuple):
+class ColumnSummary(NamedTuple):
     """A row of columns.csv. A number that is a feature is counted only when asked for."""
 
     column: str
@@ -43,7 +43,7 @@ class Summary(NamedTuple):
     distinct: int | None = None
     reason: str = ""
 
-    def counting(self, cells: Cells) -> "Summary":
+    def counting(self, cells: Cells) -> "ColumnSummary":
         if isinstance(cells, Text):
             missing, distinct = np.sum(cells.codes < 0), int(np.count_nonzero(cells.counts))
         else:
@@ -57,7 +57,7 @@ class Dataset:
     schema: Schema
     parts: dict[str, Part]
     """`train`, and where they have rows, `test` and `unlabelled`."""
-    summaries: list[Summary]
+    summaries: list[ColumnSummary]
     notes: list[str]
     warnings: list[str]
     has_test_table: bool = False

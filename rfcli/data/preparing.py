@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.data.cleaning import blanks_in, clean, holds_numbers, numbers_in, selected
+from rfcli.data.columns import Choice, Cleaning
 from rfcli.data.joining import Lookup
 from rfcli.data.names import find_name, match_names
 from rfcli.data.reading import Expected, check_not_turned, open_table
 from rfcli.data.roles import Roles
-from rfcli.data.schema import Choice, Cleaning
 from rfcli.data.settings import DataSettings, Range, Wanted
 from rfcli.data.table import Table
 from rfcli.errors import InputError
@@ -44,8 +45,8 @@ class Prepared:
         ]
 
 
-def prepare(data: DataSettings, need_target: bool) -> Prepared:
-    prepared = _read(data, need_target)
+def prepare(data: DataSettings, need_target: bool, frame: pd.DataFrame | None = None) -> Prepared:
+    prepared = _read(data, need_target, frame)
     block, roles, target = prepared.block, prepared.roles, prepared.roles.special.get("target")
     missing = _missing_codes(block, roles, data, prepared.notes)
     block = keep_where(clean(block, Cleaning(missing), None), data, is_training=True)
@@ -79,10 +80,11 @@ def keep_where(block: Block, data: DataSettings, is_training: bool) -> Block:
     return block
 
 
-def _read(data: DataSettings, need_target: bool) -> Prepared:
+def _read(data: DataSettings, need_target: bool, frame: pd.DataFrame | None) -> Prepared:
     assert data.path is not None
     telling = list(data.join[0].keys) if data.join else [data.target] if data.target else []
-    table = open_table(data.path, data, Expected(telling, must_be_filled=True))
+    source = data.path if frame is None else frame
+    table = open_table(source, data, Expected(telling, must_be_filled=True))
     lookups = [Lookup.of(join, at, data.path, data.target) for at, join in enumerate(data.join)]
     names, keys = list(table.names), []
     if lookups:
@@ -94,8 +96,8 @@ def _read(data: DataSettings, need_target: bool) -> Prepared:
         check_not_turned(table, data.target)
     if need_target and data.target is None and data.task != "anomaly":
         raise InputError(
-            f"Which column of {table.source} is to be predicted? Name it with --target: "
-            f"{listing(names, 30)}. To look for unusual rows instead, pass --task anomaly."
+            f"Which column of {table.source} is to be predicted? Name it with data.target: "
+            f"{listing(names, 30)}. To look for unusual rows instead, run with data.task=anomaly."
         )
     roles, own = Roles.of(data, names), set(table.names)
     target = {name for role, name in roles.special.items() if role == "target"}
@@ -186,7 +188,9 @@ def _relabelling(
     if not data.relabel:
         return ()
     if target is None:
-        raise InputError("data.relabel changes the target, and none is set. Name it with --target.")
+        raise InputError(
+            "data.relabel changes the target, and none is set. Name it with data.target."
+        )
     rules = tuple((label, _choice(wanted)) for label, wanted in data.relabel.items())
     for _, choice in rules:
         _check_occur(block, target, choice, "data.relabel")

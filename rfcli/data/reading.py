@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
 
+import pandas as pd
+
 from rfcli.data.layout import Layout, check_names, find_layout, rows_naming, take_head
 from rfcli.data.names import find_name, match_names
 from rfcli.data.settings import FileSettings
 from rfcli.data.table import Table
 from rfcli.errors import InputError
 from rfcli.io.files import Contents, open_file
+from rfcli.io.frames import grid_of_frame
 from rfcli.io.grid import Grid, Record, transposed
 from rfcli.io.limits import check_shape
 from rfcli.text import listing
@@ -30,13 +33,19 @@ class Expected:
     must_be_filled: bool = False
     """Whether the right sheet has values in the first of those columns."""
     decimal: str | None = None
-    sheet_option: str = "--sheet"
+    sheet_option: str = "data.sheet"
     """How the user names the sheet, for messages."""
 
 
-def open_table(path: Path, options: FileSettings, expected: Expected) -> Table:
-    contents = open_file(path, options.encoding, options.separator)
-    grid, header = _choose_grid(path, contents, options, expected), options.header
+def open_table(source: Path | pd.DataFrame, options: FileSettings, expected: Expected) -> Table:
+    if isinstance(source, pd.DataFrame):
+        grid = grid_of_frame("the DataFrame", "in memory", source)
+        name = grid.source
+    else:
+        contents = open_file(source, options.encoding, options.separator)
+        grid = _choose_grid(source, contents, options, expected)
+        name = source.name + grid.source.removeprefix(str(source))
+    header = options.header
     if options.transpose:
         check_shape(grid.source, 0, grid.estimated_rows(), margin=2)
         grid, header = _turned(grid, header), "none" if header == "none" else 1
@@ -49,7 +58,6 @@ def open_table(path: Path, options: FileSettings, expected: Expected) -> Table:
         if not grid.names or not grid.estimated_rows():
             raise InputError(f"{grid.source} has no data rows.")
         layout = Layout(grid.names, 0, [])
-    name = path.name + grid.source.removeprefix(str(path))
     return Table(grid, layout, name, layout.names, options.decimal, expected.decimal)
 
 

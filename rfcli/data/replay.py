@@ -7,6 +7,7 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from rfcli.arrays import Floats
 from rfcli.data.cleaning import clean
@@ -40,7 +41,7 @@ class Replay:
     def of(
         cls,
         schema: Schema,
-        path: Path,
+        path: Path | pd.DataFrame,
         options: DataSettings,
         sheet_option: str,
         also: Sequence[str] = (),
@@ -61,7 +62,7 @@ class Replay:
         named = [find_name(options.id, table.names, "data.id")] if options.id else []
         optional = [*schema.identifiers, *also, *filter(None, [schema.target])]
         lookups, names = _needed_joins(features, table.names, trained_on)
-        theirs = find_features(schema, names, table.source)
+        theirs = find_features(schema.columns, names, table.source)
         spare = sorted({*names} - {*theirs.values()})
         theirs |= match_names(optional, spare) | {name: name for name in named}
         identifiers = [name for name in [*named, *schema.identifiers] if name in theirs]
@@ -86,7 +87,7 @@ class Replay:
     @property
     def _text(self) -> set[str]:
         numbers = {column.name for column in self.schema.columns if column.kind == "number"}
-        if self.schema.task == "regression" and self.schema.target:
+        if not self.schema.task.has_labels and self.schema.target:
             numbers.add(self.schema.target)
         numbers -= {*self.identifiers}
         text = {theirs for name, theirs in self.theirs.items() if name not in numbers}
@@ -95,7 +96,7 @@ class Replay:
 
     def encode(self, block: Block) -> tuple[Floats, Floats]:
         """The features, and the targets with NaN where there is none."""
-        x = encode_block(self.schema, block, self.unseen)
+        x = encode_block(self.schema.columns, block, self.unseen)
         self.filled.update(compress(self.schema.features, np.asarray(~np.isnan(x).all(axis=0))))
         return x, encode_target(self.schema, block, self.unseen)
 
@@ -111,7 +112,10 @@ class Replay:
 
 
 def _open(
-    path: Path, options: DataSettings, expected: Expected, trained_on: DataSettings | None
+    path: Path | pd.DataFrame,
+    options: DataSettings,
+    expected: Expected,
+    trained_on: DataSettings | None,
 ) -> Table:
     """After a transposed training table, a new one may lie either way."""
     if trained_on and trained_on.transpose:

@@ -1,13 +1,11 @@
 """Rows as the models see them: arrays, with no names or text."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-
-Task = Literal["classification", "regression", "anomaly"]
+from rfcli.task import Task
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,17 @@ class Sample:
     def __len__(self) -> int:
         return len(self.x)
 
+    @property
+    def outputs(self) -> int:
+        """How many columns a model's scores have."""
+        return len(self.task.output_names(None, self.classes))
+
     def weight_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
     def class_sizes(self) -> list[float]:
         """The total weight of each class that occurs."""
-        sizes = np.bincount(self.y, self.weight) if self.task == "classification" else np.zeros(0)
+        sizes = np.bincount(self.y, self.weight) if self.task.predicts_classes else np.zeros(0)
         return sizes[sizes > 0].tolist()
 
     def take(self, rows: Array | slice) -> "Sample":

@@ -50,7 +50,7 @@ def units_of(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
     first_row = unit_of_row = np.arange(len(sample))
     if sample.group is not None:
         _, first_row, unit_of_row = np.unique(sample.group, return_index=True, return_inverse=True)
-    if not stratify or sample.task == "regression":
+    if not stratify or not sample.task.has_labels:
         return unit_of_row, np.zeros(len(first_row), dtype=np.intp)
     labels = sample.y[first_row].astype(np.intp)  # renumbered, as some classes may be absent
     return unit_of_row, (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

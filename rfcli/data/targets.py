@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats
+from rfcli.data.columns import Column
 from rfcli.data.encoding import Unseen, encode_column, level_codes
 from rfcli.data.inference import Typed, infer, learn_levels, limits_note
 from rfcli.data.names import BOOLEANS, find_name, level_key
 from rfcli.data.numerals import is_blank, is_number, is_plain
-from rfcli.data.schema import Column, Schema
+from rfcli.data.schema import Schema
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text, as_text
 from rfcli.io.limits import MAX_CLASSES
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION
 from rfcli.text import flow_mapping, listing, quoted
 
 _MOST_NUMBERED_CLASSES = 20
@@ -24,7 +26,10 @@ _YES = re.compile(r"(?i)y(es)?|t(rue)?|pos(itive)?|present|\+|是|有|真|阳性
 _NO = re.compile(
     r"(?i)no?|f(alse)?|neg(ative)?|absent|-|(no[tn]?)[ _-].+|否|假|阴性?|陰性|[无無].*|[不未非].+"
 )
-_MEND = "is not a number like the other targets. Correct it, or pass --task classification."
+_MEND = (
+    "is not a number like the other targets. Correct it, or read them as classes with "
+    "data.task=classification."
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bo
     values = typed.values(slice(None))
     _check_variety(block, name, np.unique(values[~np.isnan(values)])[:2].tolist(), "value")
     block.refuse(name, _is_sum_of_others(values), "is the sum of the column. Delete that row.")
-    schema = Schema((), name, "regression", target_unit=typed.column.unit)
+    schema = Schema((), name, REGRESSION, target_unit=typed.column.unit)
     return Target(
         schema, values, [f"Task: regression on {quoted(name)} ({why}).", limits_note([typed])], []
     )
@@ -68,7 +73,7 @@ def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
     name = schema.target
     if name is None or name not in block.columns:
         return np.full(block.rows, np.nan)
-    if schema.task == "regression":
+    if not schema.task.has_labels:
         values = encode_column(Column(name, unit=schema.target_unit), block, unseen)
         block.refuse(name, np.isinf(values), "is infinite. Correct or empty it.")
         return values
@@ -83,7 +88,7 @@ def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
 
 def as_y(schema: Schema, values: Floats) -> Array:
     """Targets as a `Sample` holds them. A missing class becomes 0, a missing quantity stays NaN."""
-    return values if schema.task == "regression" else np.nan_to_num(values).astype(np.intp)
+    return values if not schema.task.has_labels else np.nan_to_num(values).astype(np.intp)
 
 
 def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
@@ -99,8 +104,8 @@ def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
     if (distinct != np.round(distinct)).any():
         return False, "its values have fractions"
     if _are_class_codes(distinct, sizes):
-        return True, "a few whole numbers; --task regression reads them as quantities"
-    return False, f"{len(distinct):,} whole numbers; --task classification reads them as classes"
+        return True, "a few whole numbers; with data.task=regression they are quantities"
+    return False, f"{len(distinct):,} whole numbers; with data.task=classification they are classes"
 
 
 def _are_class_codes(distinct: Floats, sizes: Array) -> bool:
@@ -131,11 +136,11 @@ def _learn_classes(
     codes = level_codes(text, classes)
     counts = np.bincount(codes[text.codes >= 0].astype(np.intp))
     sizes = dict(zip(classes, counts.tolist(), strict=True))
-    schema = Schema((), name, "classification", classes, _choose_positive(sizes, data))
+    schema = Schema((), name, CLASSIFICATION, classes, _choose_positive(sizes, data))
     if data.task == "anomaly":
         if schema.positive == 0:
             classes, codes = classes[::-1], 1 - codes
-        schema = replace(schema, task="anomaly", classes=classes, positive=1)
+        schema = replace(schema, task=ANOMALY, classes=classes, positive=1)
     note = f"Task: {schema.task}, {len(classes)} classes of {quoted(name)} ({why})."
     if schema.positive_label is not None:
         note += f" The positive class is {quoted(schema.positive_label)}."
@@ -192,7 +197,8 @@ def _check_class_count(block: Block, name: str, text: Text, classes: tuple[str, 
         return
     raise InputError(
         f"{block.source}: the target {quoted(name)} has {len(classes):,} classes{problem} "
-        f"({listing(classes, 3)}). Choose another target, or --task regression for quantities."
+        f"({listing(classes, 3)}). Choose another target, or read quantities "
+        "with data.task=regression."
     )
 
 

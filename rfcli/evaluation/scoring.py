@@ -1,19 +1,22 @@
-"""A model's answers on some rows, ready to be scored."""
+"""A model's answers on some rows, or pooled over folds, ready to be scored."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rfcli.arrays import Array, Bools, Floats
+from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
 from rfcli.metrics.estimate import Estimate, mean_of
-from rfcli.metrics.names import BASELINE, default_metrics
+from rfcli.metrics.names import BASELINE
 from rfcli.metrics.scores import estimates
 from rfcli.models.model import has_scores
+from rfcli.models.predictor import Predictor
+from rfcli.parallel import Progress
 
 if TYPE_CHECKING:
     from rfcli.models.fitting import Training
@@ -52,15 +55,9 @@ class Scored:
 
     @classmethod
     def guessing(cls, model: str, split: str, train: Sample, sample: Sample) -> Scored:
-        """The answer that ignores the features: the training rows' class shares, or their mean."""
-        if train.task == "classification":
-            counts = np.bincount(train.y, train.weight, len(train.classes))
-            guess, predicted = counts / counts.sum(), counts.argmax()
-        else:
-            predicted = np.average(train.y, weights=train.weight)
-            guess = np.array([predicted])
-        rows = len(sample)
-        return cls(model, split, sample, np.tile(guess, (rows, 1)), np.full(rows, predicted))
+        guess = train.task.baseline(train.y, train.weight, len(train.classes))
+        scores = np.tile(guess, (len(sample), 1))
+        return cls(model, split, sample, scores, train.task.decide(scores, None, None))
 
     @property
     def answered(self) -> Bools:
@@ -87,10 +84,10 @@ class Scored:
             sample.task,
             sample.y,
             self.scores,
-            predicted=self.predicted if sample.task == "classification" else None,
+            predicted=self.predicted if sample.task.predicts_classes else None,
             positive=sample.positive,
             weight=sample.weight,
-            names=(*default_metrics(sample.task), *extra),
+            names=(*sample.task.metrics, *extra),
         )
         if self.bounds is not None:
             low, high = self.bounds
@@ -104,9 +101,41 @@ def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
     """Guessing, on each held-out split that some model was scored on."""
     by_split = {part.split: part for part in scored if part.split != "train"}
     guesses = []
-    for split, part in by_split.items() if train.task != "anomaly" else ():
+    for split, part in by_split.items() if train.task.is_supervised else ():
         guess = Scored.guessing(BASELINE, split, train, part.sample)
         if split == "cv":  # Folds that run forward in time never test the earliest rows.
             guess = replace(guess, scores=guess.scores + 0 * part.scores)
         guesses.append(guess)
     return guesses
+
+
+def cross_validate(
+    label: str,
+    learn: Callable[[Sample], Predictor],
+    sample: Sample,
+    plan: FoldPlan,
+    jobs: int,
+    progress: Progress | None = None,
+) -> Scored:
+    """Each row is answered by a model that never saw it. With times, the earliest have none."""
+
+    def answer(fitted: Sample, held: Sample) -> Scored:
+        return Scored.of(label, "cv", learn(fitted), held, jobs)
+
+    return pooled(plan.cross_fit(sample, answer, progress), sample)
+
+
+def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:
+    """The folds' answers in the sample's order."""
+
+    def gather(field: Callable[[Scored], Array], blank: float = np.nan) -> Array:
+        return in_row_order([(rows, field(part)) for rows, part in folds], len(sample), blank)
+
+    parts, bounds, raw = [part for _, part in folds], None, None
+    if all(part.bounds for part in parts):
+        low, high = gather(lambda part: np.column_stack(part.bounds or ())).T
+        bounds = low, high
+    if any(part.raw is not None for part in parts):
+        raw = gather(lambda part: part.scores if part.raw is None else part.raw)
+    scores, predicted = gather(lambda part: part.scores), gather(lambda part: part.predicted, 0)
+    return Scored(parts[0].model, "cv", sample, scores, predicted, bounds, raw)

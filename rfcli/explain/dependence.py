@@ -66,7 +66,7 @@ def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int)
     parts = (grid[start : start + MAX_DONORS] for start in range(0, len(grid), MAX_DONORS))
     scores = np.concatenate([scores_at(values) for values in parts], axis=1)
     mean = np.average(scores[:, :, 0], axis=0, weights=rows.weight)
-    is_two_sided = rows.task == "classification" and rows.positive is not None
+    is_two_sided = rows.task.predicts_classes and rows.positive is not None
     output = int(rows.positive or 0) if is_two_sided else int(np.ptp(mean, axis=0).argmax())
     return Curves(feature, grid, scores[:, :, 0], mean, is_category, output)
 

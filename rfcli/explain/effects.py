@@ -79,7 +79,7 @@ def chosen_rows(sample: Sample, limit: int | str, seed: int) -> Ints:
 
 
 def _enough_rows(sample: Sample) -> int:
-    if sample.task != "classification":
+    if not sample.task.predicts_classes:
         return USUAL_ROWS
     rare = len(sample) - np.bincount(sample.y).max()
     return max(USUAL_ROWS, RARE_ROWS * len(sample) // max(int(rare), 1))

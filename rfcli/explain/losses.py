@@ -46,9 +46,3 @@ ROW_LOSSES: dict[str, RowLoss] = {
     "mae": absolute_error,
     "anomaly_score": ordinariness,
 }
-
-DEFAULT_METRIC: dict[str, str] = {
-    "classification": "brier",
-    "regression": "squared_error",
-    "anomaly": "anomaly_score",
-}

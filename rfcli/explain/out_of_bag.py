@@ -8,7 +8,7 @@ from rfcli.arrays import Ints
 from rfcli.data.sample import Sample
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Effects, Importance, chosen_rows
-from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
+from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.trials import FEWEST_ROWS, Run, Trial
 from rfcli.models.ensemble import Ensemble
 from rfcli.parallel import Progress
@@ -48,7 +48,7 @@ def per_tree_effects(
 
     `rows` are in random order. They are `held_out` if no tree saw any row of the sample.
     """
-    trees, loss = forest.trees, ROW_LOSSES[metric or DEFAULT_METRIC[sample.task]]
+    trees, loss = forest.trees, ROW_LOSSES[metric or sample.task.row_loss]
     trial = Trial(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
     unseen_share = 1 if held_out else 1 / math.e
     runs, votes = [], np.zeros(len(rows), np.int32)

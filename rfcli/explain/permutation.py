@@ -11,11 +11,10 @@ from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.explain.detours import MAX_DONORS, Sets
 from rfcli.explain.effects import Effects
-from rfcli.explain.losses import DEFAULT_METRIC, ROW_LOSSES
+from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.swaps import Swapper
 from rfcli.metrics.names import higher_is_better
 from rfcli.metrics.scores import estimates
-from rfcli.models.model import output_count
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress, ordered_map
 from rfcli.randomness import stream
@@ -41,9 +40,9 @@ def permutation_effects(
     progress: Progress | None = None,
 ) -> Effects:
     """How much each of `rows`, which are in random order, suffers when a set is shuffled."""
-    metric, sample = metric or DEFAULT_METRIC[sample.task], sample.take(rows)
+    metric, sample = metric or sample.task.row_loss, sample.take(rows)
     step = min(repeats, MAX_DONORS)
-    width = max(1, _SCORES_AT_ONCE // (len(sample) * step * output_count(sample)))
+    width = max(1, _SCORES_AT_ONCE // (len(sample) * step * sample.outputs))
     passes = list(product(range(0, repeats, step), range(0, sets.count, width)))
     rise = np.zeros((sets.count, len(sample)))
     for done, (repeat, first) in enumerate(passes):
@@ -101,7 +100,7 @@ def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric:
     They let a metric such as ROC-AUC, which no single row has, be treated as a mean over rows.
     """
     weight = sample.weight_or_ones()
-    predicted = predictor.decide(scores) if sample.task == "classification" else None
+    predicted = predictor.decide(scores) if sample.task.predicts_classes else None
     found = estimates(
         sample.task, sample.y, scores,
         predicted=predicted, positive=sample.positive, weight=weight, names=[metric],

@@ -27,7 +27,7 @@ class _Span:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TreeRules:
     """Puts a model of one tree into words."""
 
     model: Ensemble
@@ -74,9 +74,9 @@ class Reading:
 
     def _answer(self, node: int) -> tuple[str, float | None]:
         value = self._value[node]
-        if self.schema.task != "classification":
+        if not self.schema.task.predicts_classes:
             return f"{value[0]:.6g}", None
-        chosen = int(self.model.finish(value).argmax())
+        chosen = int(self.model.inverse_link(value).argmax())
         return self.schema.classes[chosen], float(value[chosen])
 
     def _spans(self, node: int) -> dict[int, _Span]:

@@ -10,7 +10,7 @@ from rfcli.data.splits import holdout
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
-from rfcli.models.forest import fit_forest
+from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed, stream

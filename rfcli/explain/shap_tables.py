@@ -1,4 +1,4 @@
-"""SHAP values as tables, for `rf importance` and `rf predict --explain`."""
+"""SHAP values as tables."""
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,8 @@ from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.explain.association import mid_ranks
 from rfcli.explain.shap import shap_values
-from rfcli.explain.swaps import own_form
-from rfcli.explain.tables import output_names
 from rfcli.io.writing import beside
-from rfcli.models.ensemble import Ensemble
+from rfcli.models.ensemble import Ensemble, ensemble_of
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress
 
@@ -28,7 +26,7 @@ def shap_scale(predictor: Predictor) -> str:
     link = _trees_of(predictor).link
     if link != "identity":
         return _SCALES[link]
-    if predictor.task != "classification":
+    if not predictor.task.predicts_classes:
         return "predicted value"
     return "probability before calibration" if predictor.calibrator else "probability"
 
@@ -59,21 +57,21 @@ def feature_shades(schema: Schema, x: Floats, row: Ints, names: list[str]) -> pd
 
 
 def _trees_of(predictor: Predictor) -> Ensemble:
-    model = own_form(predictor.model)
-    if not isinstance(model, Ensemble):
+    model = ensemble_of(predictor.model)
+    if model is None:
         raise InputError(
             f"SHAP values need a model made of trees, and model.kind is {predictor.settings.kind}. "
-            "Read coefficients.csv from `rf train`, or use a forest or boosting."
+            "Use a forest or boosting."
         )
     return model
 
 
 def _shown(model: Ensemble, schema: Schema) -> tuple[list[str], list[int], float]:
     """The names of the outputs to list, their places in the raw score, and its sign."""
-    names = output_names(schema)
+    names = schema.outputs
     if model.link == "isolation":
         return list(names), [0], -1.0
-    if schema.task != "classification" or schema.positive is None:
+    if not schema.task.predicts_classes or schema.positive is None:
         return list(names), list(range(len(names))), 1.0
     if model.link == "logistic":
         return [names[schema.positive]], [0], 1.0 if schema.positive else -1.0

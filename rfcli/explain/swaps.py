@@ -7,22 +7,16 @@ import numpy as np
 
 from rfcli.arrays import Floats, Ints
 from rfcli.explain.detours import Parties, Sets, Surveyor
-from rfcli.models.crosscheck import SklearnForest
-from rfcli.models.ensemble import Ensemble
-from rfcli.models.linear import Linear
+from rfcli.models.ensemble import Ensemble, ensemble_of
+from rfcli.models.kinds.linear import Linear
+from rfcli.models.kinds.stacking import Stack
 from rfcli.models.model import Model
 from rfcli.models.predictor import Predictor
-from rfcli.models.stacking import Stack
 from rfcli.parallel import stop_if_cancelled
 from rfcli.trees.routing import Sheet
 from rfcli.trees.votes import Ballots
 
 _VOTES_AT_ONCE = 1 << 17
-
-
-def own_form(model: Model) -> Model:
-    """scikit-learn's trees are explained as an ensemble of ours that gives the same answers."""
-    return model.as_ensemble() if isinstance(model, SklearnForest) else model
 
 
 @dataclass(frozen=True)
@@ -45,16 +39,31 @@ class Swapper:
         return scores.reshape(*donors.T.shape, self.sets.count + 1, -1)
 
     @cached_property
-    def _members(self) -> list[Linear | tuple[Ensemble, Surveyor]]:
-        model = own_form(self.predictor.model)
+    def _members(self) -> list[Model | tuple[Ensemble, Surveyor]]:
+        model = ensemble_of(self.predictor.model) or self.predictor.model
         members: tuple = model.members if isinstance(model, Stack) else (model,)
-        return [m if isinstance(m, Linear) else (m, Surveyor(m.trees, self.sets)) for m in members]
+        return [
+            (m, Surveyor(m.trees, self.sets)) if isinstance(m, Ensemble) else m for m in members
+        ]
 
     def _of_member(self, index: int, x: Floats, donors: Ints) -> Floats:
         member = self._members[index]
+        if isinstance(member, tuple):
+            return _of_trees(*member, x, donors)
         if isinstance(member, Linear):
             return _of_linear(member, self.sets, x, donors)
-        return _of_trees(*member, x, donors)
+        return _of_any(member, self.sets, x, donors)
+
+
+def _of_any(model: Model, sets: Sets, x: Floats, donors: Ints) -> Floats:
+    """The plain way, for a model of which nothing more is known: build the rows, and ask."""
+    own, given = x[: donors.shape[1], None], x[donors.T]
+    swapped = [
+        model.predict(np.where(sets.of_feature == at, given, own).reshape(-1, x.shape[1]), 1)
+        for at in range(sets.count)
+    ]
+    unswapped = model.predict(own[:, 0], 1).repeat(len(donors), axis=0)
+    return np.stack([*swapped, unswapped], axis=1).reshape(-1, unswapped.shape[1])
 
 
 def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
@@ -66,7 +75,7 @@ def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
     rows = donors.shape[1]
     margin = of_set[donors.T] - of_set[:rows, None]
     margin += (model.coefficients[0] + share[:rows].sum(axis=1))[:, None, None]
-    return model.finish(margin.reshape(-1, share.shape[2]))
+    return model.inverse_link(margin.reshape(-1, share.shape[2]))
 
 
 def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> Floats:
@@ -89,7 +98,7 @@ def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> F
             of_party = _votes(model.ballots, some.node)
             _add_changes(change, some, of_party - of_pair.take(some.pair, axis=0))
     total = (change + own[:, None, None]).reshape(-1, trees.outputs)
-    return model.finish(model.base + model.scale * total)
+    return model.inverse_link(model.base + model.scale * total)
 
 
 def _votes(ballots: Ballots, leaf: Ints) -> Floats:

@@ -14,13 +14,6 @@ from rfcli.explain.effects import Importance
 ICE_ROWS = 30
 
 
-def output_names(schema: Schema) -> tuple[str, ...]:
-    """What each column of a model's scores stands for."""
-    if schema.task == "classification":
-        return schema.classes
-    return ("anomaly score" if schema.task == "anomaly" else str(schema.target),)
-
-
 def ranked(labels: dict[str, Any], importance: Importance) -> pd.DataFrame:
     """The labels with value, low, high and rank, best first. Equal values share a rank."""
     table = pd.DataFrame(labels | importance._asdict())
@@ -35,9 +28,9 @@ def weights(features: Sequence[str], value: Floats) -> pd.DataFrame:
     return table.sort_values("weight", ascending=False, kind="stable")
 
 
-def curve_table(schema: Schema, curves: Curves, row: Ints) -> pd.DataFrame:
+def dependence_table(schema: Schema, curves: Curves, row: Ints) -> pd.DataFrame:
     """The mean curve of each output that says something new, and some rows' own curves."""
-    names, points = output_names(schema), len(curves.grid)
+    names, points = schema.outputs, len(curves.grid)
     outputs = range(len(names)) if len(names) > 2 else [curves.output]
     lines = [(names[output], "mean", curves.mean[:, output]) for output in outputs]
     lines += [
@@ -75,7 +68,7 @@ def _direction(schema: Schema, curves: Curves, shape: str) -> dict[str, Any]:
     labels, mean = _labels(schema, curves), curves.described
     return {
         "feature": schema.features[curves.feature],
-        "output": output_names(schema)[curves.output],
+        "output": schema.outputs[curves.output],
         "direction": shape,
         "highest": labels[mean.argmax()],
         "lowest": labels[mean.argmin()],

@@ -58,19 +58,21 @@ def _parquet(file: File) -> Grid:
 
 def _stata(file: File) -> Grid:
     with unreadable_as(file.source, "a Stata file"), file.open() as stream:
-        return _of_frame(file, "Stata", pd.read_stata(stream))
+        return grid_of_frame(file.source, "Stata", pd.read_stata(stream))
 
 
 def _spss(file: File) -> Grid:
     pyreadstat = _library("pyreadstat", file, "SPSS", "spss")
     with unreadable_as(file.source, "an SPSS file"), file.open() as stream:
-        return _of_frame(file, "SPSS", pyreadstat.read_sav(stream, apply_value_formats=True)[0])
+        return grid_of_frame(
+            file.source, "SPSS", pyreadstat.read_sav(stream, apply_value_formats=True)[0]
+        )
 
 
-def _of_frame(file: File, form: str, frame: pd.DataFrame) -> Grid:
+def grid_of_frame(source: str, form: str, frame: pd.DataFrame) -> Grid:
     names = list(map(str, frame.columns))
     return FrameGrid(
-        source=file.source, form=form, names=names, count=len(frame), frames=lambda _: [frame]
+        source=source, form=form, names=names, count=len(frame), frames=lambda _: [frame]
     )
 
 

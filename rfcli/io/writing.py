@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -51,15 +52,24 @@ def beside(own: pd.DataFrame, theirs: pd.DataFrame, at: int | None = None) -> pd
     return pd.concat([own.iloc[:, :at], theirs.reset_index(drop=True), own.iloc[:, at:]], axis=1)
 
 
-def read_csv(path: Path) -> pd.DataFrame:
+def read_csv(path: Path | bytes, rows: int | None = None) -> pd.DataFrame:
     """The inverse of `write_csv`. A column is numbers only if they print as its cells do."""
     options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "low_memory": False}
-    head = pd.read_csv(path, dtype=str, nrows=200, **options)
+
+    def read(**own: Any) -> pd.DataFrame:
+        return pd.read_csv(io.BytesIO(path) if isinstance(path, bytes) else path, **options, **own)
+
+    head = read(dtype=str, nrows=200)
     text = [name for name in head if name in _NAME_COLUMNS or not _are_floats(head[name])]
-    frame = pd.read_csv(path, dtype=dict.fromkeys(text, str), **options, **EXACT_FLOATS)
+    frame = read(dtype=dict.fromkeys(text, str), nrows=rows, **EXACT_FLOATS)
     for name in text:
         frame[name] = _restore(frame[name], may_be_numbers=name not in _NAME_COLUMNS)
     return frame.rename(columns=_unguard)
+
+
+def as_read_back(frame: pd.DataFrame) -> pd.DataFrame:
+    """With the types that it would have after `write_csv` and `read_csv`."""
+    return read_csv(_csv_text(frame, header=True).encode(errors="replace"))
 
 
 def _are_floats(cells: pd.Series) -> bool:

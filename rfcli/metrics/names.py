@@ -5,18 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rfcli.errors import InputError
+from rfcli.task import TASKS, Task
 
 BASELINE = "baseline"
 """The name under which guessing is scored."""
-_DEFAULTS = {
-    "classification": (
-        *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
-        *("roc_auc", "pr_auc", "brier", "log_loss"),
-    ),
-    "regression": ("rmse", "mae", "r2"),
-    "anomaly": ("roc_auc", "pr_auc"),
-}
-_HEADLINES = {"classification": "accuracy", "regression": "r2", "anomaly": "roc_auc"}
 _EQUAL = 1.25
 """Classes count as equal while the largest is at most this many times the smallest."""
 _LOSSES = ("brier", "log_loss", "rmse", "mae", "mse", "interval_width")
@@ -40,15 +32,11 @@ def f_measure(name: str) -> FMeasure | None:
     return FMeasure(float(beta) ** 2 / (1 + float(beta) ** 2), average)
 
 
-def default_metrics(task: str) -> tuple[str, ...]:
-    return _DEFAULTS[task]
-
-
-def headline(task: str, class_sizes: Sequence[float] = ()) -> str:
+def headline(task: Task, class_sizes: Sequence[float] = ()) -> str:
     """The one metric to quote, which unequal classes cannot flatter."""
-    if task == "classification" and class_sizes and max(class_sizes) > _EQUAL * min(class_sizes):
+    if task.predicts_classes and class_sizes and max(class_sizes) > _EQUAL * min(class_sizes):
         return "roc_auc" if len(class_sizes) == 2 else "balanced_accuracy"
-    return _HEADLINES[task]
+    return task.headline
 
 
 def higher_is_better(name: str) -> bool:
@@ -56,20 +44,17 @@ def higher_is_better(name: str) -> bool:
 
 
 def is_metric(name: str) -> bool:
-    return any(applies(name, task) for task in _DEFAULTS)
+    return any(applies(name, task) for task in TASKS.values())
 
 
-def check_metric(name: str, task: str, key: str) -> None:
+def check_metric(name: str, task: Task, key: str) -> None:
     """Refuse a metric that the task lacks; `key` is the setting that asked for it."""
     if not applies(name, task):
-        more = {"classification": ", or an F-beta such as f2", "regression": ", mse"}.get(task, "")
-        choices = ", ".join(_DEFAULTS[task]) + more
+        choices = ", ".join((*task.metrics, *task.other_metrics))
+        choices += ", or an F-beta such as f2" * task.predicts_classes
         raise InputError(f"{key}: '{name}' is not a metric for {task}. Choose from {choices}.")
 
 
-def applies(name: str, task: str) -> bool:
-    return (
-        name in _DEFAULTS[task]
-        or (task == "regression" and name == "mse")
-        or (task == "classification" and f_measure(name) is not None)
-    )
+def applies(name: str, task: Task) -> bool:
+    is_listed = name in task.metrics or name in task.other_metrics
+    return is_listed or (task.predicts_classes and f_measure(name) is not None)

@@ -8,16 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Array, Floats
+from rfcli.metrics.classes import Ranking, Tally
 from rfcli.metrics.estimate import Estimate, average, mean_of, ratio_of, undefined
-from rfcli.metrics.labels import Tally
-from rfcli.metrics.names import default_metrics, f_measure, higher_is_better
-from rfcli.metrics.ranking import Ranking
-
-__all__ = ["estimates", "higher_is_better", "score"]
+from rfcli.metrics.names import f_measure
+from rfcli.task import Task
 
 
 def score(
-    task: str,
+    task: Task,
     y: Array,
     scores: Floats,
     *,
@@ -34,7 +32,7 @@ def score(
 
 
 def estimates(
-    task: str,
+    task: Task,
     y: Array,
     scores: Floats,
     *,
@@ -44,13 +42,13 @@ def estimates(
     names: Iterable[str] | None = None,
 ) -> dict[str, Estimate]:
     """Like `score`, keeping what an interval needs."""
-    names = default_metrics(task) if names is None else names
+    names = task.metrics if names is None else names
     weight = np.ones(len(y)) if weight is None else weight
     if not weight.sum() > 0:
         return {name: undefined(len(y)) for name in names}
-    if task == "regression":
+    if not task.has_labels:
         return {name: _of_quantities(name, y, scores[:, 0], weight) for name in names}
-    if task == "anomaly":
+    if not task.is_supervised:
         scores, positive = np.column_stack([-scores[:, 0], scores[:, 0]]), 1
     classes = _Classes(y.astype(np.intp, copy=False), scores, predicted, positive, weight)
     return {name: classes.estimate(name) for name in names}

@@ -9,6 +9,7 @@ import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats
 from rfcli.errors import InputError
+from rfcli.models.model import Model
 from rfcli.trees import validity
 from rfcli.trees.bags import Bags
 from rfcli.trees.nodes import cut_at_depth, impurity_decrease, with_hard_votes
@@ -23,7 +24,7 @@ _BAG_CELLS_AT_ONCE = 1 << 19
 
 @dataclass(frozen=True)
 class Ensemble:
-    """A prediction is `finish(base + scale * sum of the leaves' outputs)`."""
+    """A prediction is `inverse_link(base + scale * sum of the leaves' outputs)`."""
 
     grown: Trees
     """The trees as they were grown, with soft votes."""
@@ -88,7 +89,7 @@ class Ensemble:
         return self._raw(x, [self.tree_count], jobs, out_of_bag=False)[0]
 
     def predict(self, x: Floats, jobs: int = 1) -> Floats:
-        return self.finish(self.raw(x, jobs))
+        return self.inverse_link(self.raw(x, jobs))
 
     def out_of_bag(self, x: Floats, jobs: int = 1) -> Floats:
         """Scores of the training rows from the trees that left them out; NaN if none did."""
@@ -104,7 +105,9 @@ class Ensemble:
     ) -> Floats:
         """(counts, rows, outputs) The scores of the first k trees, for each k, in one pass."""
         stops, stage = np.unique(np.minimum(counts, self.tree_count), return_inverse=True)
-        return self.finish(self.cut(max_depth)._raw(x, stops.tolist(), jobs, out_of_bag))[stage]
+        return self.inverse_link(self.cut(max_depth)._raw(x, stops.tolist(), jobs, out_of_bag))[
+            stage
+        ]
 
     def _raw(self, x: Floats, counts: list[int], jobs: int, out_of_bag: bool) -> Floats:
         voters = self._left_out_bits if out_of_bag else None
@@ -115,7 +118,7 @@ class Ensemble:
             sums += self.offset
         return sums
 
-    def finish(self, raw: Floats) -> Floats:
+    def inverse_link(self, raw: Floats) -> Floats:
         """Apply the link along the last axis."""
         return apply_link(self.link, raw if self.class_weight is None else raw * self.class_weight)
 
@@ -180,3 +183,9 @@ def apply_link(link: Link, raw: Floats) -> Floats:
 def _shares(values: Floats) -> Floats:
     total = values.sum(axis=-1, keepdims=True)
     return values / np.where(total > 0, total, 1)
+
+
+def ensemble_of(model: Model) -> Ensemble | None:
+    """The model as a sum of our trees, if it is one or can be turned into one."""
+    convert = getattr(model, "as_ensemble", None)
+    return model if isinstance(model, Ensemble) else convert and convert()

@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import ValidationError
 
 from rfcli.arrays import Array, Floats
-from rfcli.data.sample import Sample, Task
+from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.metrics.scores import score
 from rfcli.models import inputs
-from rfcli.models.forest import fit_forest
+from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.model import has_scores
-from rfcli.models.settings import ModelSettings
-from rfcli.models.tasks import check_task
+from rfcli.models.settings import ModelSettings, check_task
 from rfcli.parallel import usable_cores
+from rfcli.task import CLASSIFICATION, REGRESSION, Task
 
 _PARAMETER_OF_KEY = {"trees": "n_estimators", "sample_fraction": "max_samples"}
 
@@ -71,7 +71,7 @@ class _Forest:
         """Accuracy for a classifier, R² for a regressor."""
         scores = self._scores(X)
         y, weight = inputs.as_column(y, len(scores)), inputs.as_weights(sample_weight, len(scores))
-        if self._task == "classification":
+        if self._task.predicts_classes:
             return float(np.average(self._decide(scores) == y, weights=weight))
         return score(self._task, inputs.as_quantities(y), scores, weight=weight, names=["r2"])["r2"]
 
@@ -107,7 +107,7 @@ class _Forest:
         """Only scikit-learn calls this, so it is already imported."""
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
-        classifies = self._task == "classification"
+        classifies = self._task.predicts_classes
         return Tags(
             estimator_type="classifier" if classifies else "regressor",
             target_tags=TargetTags(required=True),
@@ -139,7 +139,7 @@ class _Forest:
         if callable(self.oob_score):
             self.oob_score_ = self.oob_score(y[voted], self._decide(scores[voted]))
             return
-        name = "accuracy" if self._task == "classification" else "r2"
+        name = self._task.headline
         weight = None if sample.weight is None else sample.weight[voted]
         found = score(self._task, sample.y[voted], scores[voted], weight=weight, names=[name])
         self.oob_score_ = found[name]
@@ -204,14 +204,14 @@ def _share(size: Any, rows: int) -> Any:
 class RandomForestRegressor(_Forest):
     """A random forest for quantities."""
 
-    _task = "regression"
+    _task = REGRESSION
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RandomForestClassifier(_Forest):
     """A random forest for any number of classes."""
 
-    _task = "classification"
+    _task = CLASSIFICATION
 
     criterion: str = "gini"
     max_features: str | float | None = "sqrt"

@@ -10,23 +10,19 @@ from rfcli.arrays import Array, Floats
 from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
-from rfcli.models.adaboost import fit_adaboost
-from rfcli.models.boosting import fit_boosting
-from rfcli.models.crosscheck import fit_sklearn
-from rfcli.models.finishing import cross_fitted, fit_finish
-from rfcli.models.forest import class_weights, fit_forest
-from rfcli.models.intervals import fit_widths
-from rfcli.models.isolation import fit_isolation
-from rfcli.models.linear import fit_linear
-from rfcli.models.model import Model, has_scores, out_of_bag_scores, out_of_fold_scores
+from rfcli.models.model import (
+    Model,
+    class_weights,
+    has_scores,
+    out_of_bag_scores,
+    out_of_fold_scores,
+)
+from rfcli.models.postprocess.decisions import cross_fitted, fit_decisions
+from rfcli.models.postprocess.intervals import fit_widths
 from rfcli.models.predictor import Predictor
-from rfcli.models.settings import FOREST_KINDS, ModelSettings
-from rfcli.models.stacking import fit_stack
-from rfcli.models.tasks import check_task
+from rfcli.models.settings import ModelSettings, check_task
 from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed
-
-_RECIPES = {"boosting": fit_boosting, "adaboost": fit_adaboost, "isolation": fit_isolation}
 
 
 def fit_model(
@@ -39,20 +35,9 @@ def fit_model(
 ) -> Model:
     """The model alone, without calibration, threshold or intervals."""
     check_task(settings, sample)
-    if settings.kind in FOREST_KINDS:
-        return fit_forest(settings, sample, seed=seed, jobs=jobs, progress=progress)
-    if settings.kind == "sklearn":
-        return fit_sklearn(settings, sample, seed=seed, jobs=jobs)
-    sample = _class_weighted(settings, sample)
-    if settings.kind == "linear":
-        return fit_linear(sample, settings.penalty)
-    if settings.kind == "stacking":
-        fits = [
-            partial(fit_model, member, seed=derive_seed(seed, "member", index), jobs=jobs)
-            for index, member in enumerate(settings.models)
-        ]
-        return fit_stack(settings, sample, fits, seed=seed, jobs=jobs, progress=progress)
-    return _RECIPES[settings.kind](settings, sample, seed=seed, jobs=jobs, progress=progress)
+    if not settings.traits.averages:
+        sample = _class_weighted(settings, sample)
+    return settings.traits.fitter()(settings, sample, seed=seed, jobs=jobs, progress=progress)
 
 
 def _class_weighted(settings: ModelSettings, sample: Sample) -> Sample:
@@ -80,18 +65,18 @@ class Training:
     @property
     def out_of_bag(self) -> Floats | None:
         """(rows, outputs) NaN where a row has no vote. No row's label shaped its own scores."""
-        return self._finished_out_of_bag[0]
+        return self._final_out_of_bag[0]
 
     @property
     def out_of_bag_decisions(self) -> Array | None:
-        return self._finished_out_of_bag[1]
+        return self._final_out_of_bag[1]
 
     @cached_property
-    def _finished_out_of_bag(self) -> tuple[Floats, Array] | tuple[None, None]:
+    def _final_out_of_bag(self) -> tuple[Floats, Array] | tuple[None, None]:
         raw, settings = self.raw_out_of_bag, self.predictor.settings
         if raw is None:
             return None, None
-        if not _learns_finish(settings):
+        if not _learns_decisions(settings):
             return raw, self.predictor.decide(raw)
         weight = _class_weighted(settings, self.sample).weight
         return cross_fitted(settings, self.sample, raw, weight, self.seed)
@@ -119,13 +104,13 @@ def train(
         threshold=threshold,
     )  # fmt: skip
     training = Training(predictor, sample, seed, jobs)
-    if _learns_finish(settings) or settings.interval:
-        _finish(training)
+    if _learns_decisions(settings) or settings.interval:
+        _postprocess(training)
     training.seconds = time.perf_counter() - started
     return training
 
 
-def _learns_finish(settings: ModelSettings) -> bool:
+def _learns_decisions(settings: ModelSettings) -> bool:
     return settings.calibration is not None or isinstance(settings.threshold, str)
 
 
@@ -135,7 +120,7 @@ def _training_range(sample: Sample) -> tuple[Floats, Floats]:
     return np.fmin.reduce(sample.x) * is_number, np.fmax.reduce(sample.x) * is_number
 
 
-def _finish(training: Training) -> None:
+def _postprocess(training: Training) -> None:
     predictor, settings = training.predictor, training.predictor.settings
     scores, source = _held_out_scores(training)
     known = has_scores(scores)
@@ -148,13 +133,15 @@ def _finish(training: Training) -> None:
         training.notes.append(f"{100 * settings.interval:g}% intervals were sized on {source}.")
         return
     weight = _class_weighted(settings, training.sample).weight
-    finish = fit_finish(settings, sample, scores, None if weight is None else weight[known])
-    training.predictor = replace(predictor, calibrator=finish[0], threshold=finish[1])
+    calibrator, threshold = fit_decisions(
+        settings, sample, scores, None if weight is None else weight[known]
+    )
+    training.predictor = replace(predictor, calibrator=calibrator, threshold=threshold)
     if settings.calibration:
         training.notes.append(f"Calibration ({settings.calibration}) was fitted on {source}.")
     if isinstance(settings.threshold, str):
         training.notes.append(
-            f"The threshold {finish[1]:.3f} gave the best {settings.threshold} on {source}."
+            f"The threshold {threshold:.3f} gave the best {settings.threshold} on {source}."
         )
 
 

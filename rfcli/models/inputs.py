@@ -28,7 +28,7 @@ def is_frame(table: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class InputLayout:
     """The columns that an estimator was fitted on."""
 
     width: int
@@ -66,19 +66,21 @@ class Layout:
         return np.add.reduceat(per_feature, starts_of(sizes))
 
 
-def learn_layout(table: Any) -> tuple[Layout, Floats]:
+def learn_layout(table: Any) -> tuple[InputLayout, Floats]:
     """The layout of an array or DataFrame, and its rows as features."""
     names = table.columns if is_frame(table) else None
     schema = None
     if names is not None and any(dtype.kind not in "biuf" for dtype in table.dtypes):
-        schema = Schema.of_frame(table)
+        from rfcli.data.inference import learn_frame
+
+        schema = Schema(learn_frame(table))
     x = schema.encode(table) if schema else _as_matrix(table)
     for count, what in zip(x.shape, ("sample", "feature"), strict=True):
         if not count:
             raise InputError(
                 f"X has 0 {what}(s) (shape={x.shape}) while a minimum of 1 is required."
             )
-    return Layout(x.shape[1] if names is None else len(names), names, schema), x
+    return InputLayout(x.shape[1] if names is None else len(names), names, schema), x
 
 
 def _as_matrix(table: Any) -> Floats:

@@ -8,19 +8,32 @@ import numpy as np
 from rfcli.arrays import Bools, Floats
 from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
+from rfcli.data.schema import Schema
+from rfcli.errors import InputError
+from rfcli.models.settings import ModelSettings
 
 
 @runtime_checkable
 class Model(Protocol):
+    """The whole contract. A model that offers more gets more tables, or gets them faster."""
+
     def predict(self, x: Floats, jobs: int) -> Floats:
         """(rows, outputs) Class probabilities, or one column of values or anomaly scores."""
 
 
+@runtime_checkable
+class HasImpurity(Protocol):
+    def mdi(self) -> Floats:
+        """(features,) Shares of the decrease in impurity."""
+
+
+@runtime_checkable
+class HasCoefficients(Protocol):
+    def coefficient_rows(self, schema: Schema, settings: ModelSettings) -> list[dict[str, Any]]:
+        """An output, feature, level and value each."""
+
+
 Fit = Callable[[Sample], Model]
-
-
-def output_count(sample: Sample) -> int:
-    return len(sample.classes) if sample.task == "classification" else 1
 
 
 def has_scores(scores: Floats) -> Bools:
@@ -39,3 +52,18 @@ def out_of_fold_scores(fit: Fit, sample: Sample, plan: FoldPlan, jobs: int) -> F
     """Each row's scores from a model fitted without it. The earliest rows in time get NaN."""
     folds = plan.cross_fit(sample, lambda fitted, held: fit(fitted).predict(held.x, jobs))
     return in_row_order(folds, len(sample))
+
+
+def class_weights(choice: str | dict[str, float] | None, sample: Sample) -> Floats:
+    """(classes,) `balanced` gives every class the same total weight."""
+    if isinstance(choice, dict):
+        if unknown := [label for label in choice if label not in sample.classes]:
+            raise InputError(
+                f"model.class_weight names the class {unknown[0]!r}, "
+                f"but the classes are {', '.join(sample.classes[:20])}."
+            )
+        return np.array([choice.get(label, 1.0) for label in sample.classes], np.float64)
+    if choice is None:
+        return np.ones(len(sample.classes))
+    total = np.bincount(sample.y, sample.weight, len(sample.classes))
+    return total.sum() / np.count_nonzero(total) / np.where(total > 0, total, total.sum())

@@ -1,4 +1,4 @@
-"""The `model` section of the config: which keys each kind takes, and their defaults."""
+"""The `model` section of the config."""
 
 import re
 from collections.abc import Mapping
@@ -13,56 +13,17 @@ from pydantic import (
     model_validator,
 )
 
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.models.kind import KINDS, POSTPROCESS_KEYS, Kind
 from rfcli.settings import Settings
-
-Kind = Literal[
-    "forest", "bagging", "tree", "extra_trees", "isolation",
-    "boosting", "adaboost", "linear", "stacking", "sklearn",
-]  # fmt: skip
+from rfcli.task import CLASSIFICATION, REGRESSION, Task
 
 MAX_TREES = 100_000
 MAX_STACKED = 20
 
-FOREST_KINDS = ("forest", "bagging", "tree", "extra_trees")
-"""The kinds that average independent trees, so that a tree cut short is a shallower one."""
 
 FEATURE_RULES = ("auto", "sqrt", "third", "two_thirds", "log2", "log2+1", "all")
-FINISHING_KEYS = ("calibration", "threshold", "interval")
-"""The keys that act on a fitted model's scores and leave the model itself alone."""
-
-_SIZE = ("max_depth", "min_samples_split", "min_samples_leaf")
-_SUPERVISED = ("class_weight", *FINISHING_KEYS)
-_TREE = ("max_features", *_SIZE, "criterion")
-_BAGS = ("bootstrap", "sample_fraction")
-_STOPPING = ("early_stopping", "validation_fraction")
-
-KEYS: dict[str, tuple[str, ...]] = {
-    "forest": ("trees", *_TREE, *_BAGS, "voting", *_SUPERVISED),
-    "bagging": ("trees", *_SIZE, "criterion", *_BAGS, "voting", *_SUPERVISED),
-    "tree": (*_TREE, *_SUPERVISED),
-    "extra_trees": ("trees", *_TREE, *_BAGS, "voting", *_SUPERVISED),
-    "isolation": ("trees", "max_samples"),
-    "boosting": (
-        "trees", "max_features", *_SIZE, "learning_rate", "sample_fraction", *_STOPPING,
-        *_SUPERVISED,
-    ),
-    "adaboost": ("trees", *_TREE, "learning_rate", *_SUPERVISED),
-    "linear": ("penalty", *_SUPERVISED),
-    "stacking": ("models", "folds", "penalty", *_SUPERVISED),
-    "sklearn": ("trees", *_TREE, *_BAGS, *_SUPERVISED),
-}  # fmt: skip
-
-_UNBAGGED = {"max_features": "all", "bootstrap": False}
-_KIND_DEFAULTS: dict[str, dict[str, Any]] = {
-    "bagging": {"max_features": "all"},
-    "tree": {"trees": 1, **_UNBAGGED},
-    "extra_trees": {"bootstrap": False},
-    "isolation": {"bootstrap": False},
-    "boosting": {"trees": 500, "max_depth": 4, **_UNBAGGED},
-    "adaboost": {"max_depth": 1, "learning_rate": 1.0, **_UNBAGGED},
-    "linear": {"bootstrap": False},
-    "stacking": {"models": ("forest", "boosting", "linear"), "bootstrap": False},
-}
 
 
 def _not_a_switch(value: Any) -> Any:
@@ -84,7 +45,7 @@ class ModelSettings(Settings):
     """The defaults below are the forest's. A kind's own are filled in when it is validated."""
 
     name: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
-    kind: Kind = "forest"
+    kind: str = "forest"
     trees: Annotated[Count, Field(le=MAX_TREES)] = 200
     max_features: str | int | float = "auto"
     max_depth: Count | None = None
@@ -111,12 +72,16 @@ class ModelSettings(Settings):
         return self.name or self.kind
 
     @property
-    def finishes(self) -> bool:
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def is_postprocessed(self) -> bool:
         """Whether anything is done to the model's scores after it is fitted."""
-        return any(getattr(self, key) is not None for key in FINISHING_KEYS)
+        return any(getattr(self, key) is not None for key in POSTPROCESS_KEYS)
 
     def takes(self, key: str) -> bool:
-        return key in ("name", "kind") or key in KEYS[self.kind]
+        return key in ("name", "kind") or key in self.traits.keys
 
     def chosen(self) -> dict[str, Any]:
         """The kind, and the keys that differ from its defaults."""
@@ -138,18 +103,25 @@ class ModelSettings(Settings):
         if isinstance(given, str):
             given = {"kind": given}
         kind = given.get("kind", "forest") if isinstance(given, dict) else None
-        if not isinstance(kind, str) or kind not in KEYS:
+        if not isinstance(kind, str) or kind not in KINDS:
             return given
         for key in given:
-            if key in cls.model_fields and key not in ("name", "kind", *KEYS[kind]):
+            if key in cls.model_fields and key not in ("name", "kind", *KINDS[kind].keys):
                 raise ValueError(
-                    f"kind {kind} does not take {key}; its keys are {', '.join(KEYS[kind])}"
+                    f"kind {kind} does not take {key}; its keys are {', '.join(KINDS[kind].keys)}"
                 )
-        return _KIND_DEFAULTS.get(kind, {}) | {
+        return dict(KINDS[kind].defaults) | {
             key: None if key != "name" and isinstance(value, str) and value.lower() == "none"
             else value
             for key, value in given.items()
         }  # fmt: skip
+
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(f"must be one of {', '.join(KINDS)}")
+        return kind
 
     @field_validator("max_features", mode="before")
     @classmethod
@@ -196,9 +168,9 @@ class ModelSettings(Settings):
         if self.kind == "stacking" and not 1 <= len(self.models) <= MAX_STACKED:
             raise ValueError(f"models must list from 1 to {MAX_STACKED} models to stack")
         for member in self.models:
-            if member.kind in ("stacking", "isolation", "sklearn"):
+            if not member.traits.is_stackable:
                 raise ValueError(f"models: kind {member.kind} cannot be stacked")
-            if member.finishes:
+            if member.is_postprocessed:
                 raise ValueError(
                     "models: set calibration, threshold and interval on the stack itself"
                 )
@@ -207,3 +179,39 @@ class ModelSettings(Settings):
     @model_serializer(mode="wrap")
     def _dump_own_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {key: value for key, value in dump(self).items() if self.takes(key)}
+
+
+def check_task(settings: ModelSettings, sample: Sample) -> None:
+    task, kind = sample.task, settings.kind
+    if task not in settings.traits.tasks:
+        suited = ", ".join(name for name, other in KINDS.items() if task in other.tasks)
+        raise InputError(
+            f"kind {kind} is for {' or '.join(map(str, settings.traits.tasks))}, and the task is "
+            f"{task}. Run with data.task={settings.traits.tasks[0]}, or choose a kind "
+            f"from: {suited}."
+        )
+    for key, needed in _needs(settings).items():
+        if task != needed:
+            raise InputError(
+                f"{settings.label}: {key} {getattr(settings, key)} is for {needed}, "
+                f"and the task is {task}. Remove it."
+            )
+    if settings.threshold is not None and len(sample.classes) != 2:
+        raise InputError(
+            f"{settings.label}: a threshold is for two classes, "
+            f"and there are {len(sample.classes)}. Remove it."
+        )
+
+
+def _needs(settings: ModelSettings) -> dict[str, Task]:
+    """The task that each key in use is meant for."""
+    keys = ("class_weight", "calibration", "threshold")
+    needs = {key: CLASSIFICATION for key in keys if getattr(settings, key) is not None}
+    if settings.voting == "hard":
+        needs["voting"] = CLASSIFICATION
+    if settings.criterion != "auto":
+        squared = settings.criterion == "squared_error"
+        needs["criterion"] = REGRESSION if squared else CLASSIFICATION
+    if settings.interval is not None:
+        needs["interval"] = REGRESSION
+    return needs

@@ -1,1 +1,1 @@
-"""From run folders to one HTML page, and its text for papers."""
+"""Several results as one report, and stored runs checked or listed."""

@@ -1,117 +1,62 @@
-"""What the report says about one study, in the order in which it is read."""
+"""What the report says of each study, and of several side by side."""
 
 import re
-import shlex
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from rfcli.report import exhibits, paragraph
-from rfcli.report.exhibits import Exhibit
-from rfcli.results import answers
-from rfcli.results.findings import Finding, findings
-from rfcli.results.prose import Prose
-from rfcli.results.study import STAGES, Study
+import pandas as pd
+
+from rfcli.analyses import ANALYSES
+from rfcli.analyses.findings import in_order
+from rfcli.analyses.result import Analysis
+from rfcli.analyses.train.methods import about_data
+from rfcli.render.document import Answer, Chapter, DisplayTable, Picture, Section, command_line
+from rfcli.render.figures.plot import Plot
+from rfcli.render.prose import MISSING, Prose, number, span
+from rfcli.report.studies import Study
 from rfcli.runs.folder import CONFIG, RunFolder
-
-TableMaker = Callable[[Study, Prose], Iterator[Exhibit]]
-
-# Each section: the command behind it, its tables, and patterns for the names of its figures.
-SECTIONS: dict[str, tuple[tuple[TableMaker, ...], tuple[str, ...]]] = {
-    "data": ((exhibits.columns,), ("data", "distributions", "bootstrap")),
-    "train": (
-        (exhibits.anomalies, exhibits.scores, exhibits.leaderboard, exhibits.every_model,
-         exhibits.classes),
-        ("anomalies", "leaderboard", "confusion_matrix", "roc", "precision_recall", "reliability",
-         "predicted_actual", "residuals", "intervals", "regions", "mdi", "coefficients", "tree"),
-    ),
-    "sweep": ((exhibits.sweeps, exhibits.variance), ("sweep_trees.*", "sweep_.*", "variance")),
-    "importance": (
-        (exhibits.importance, exhibits.groups),
-        ("importance", "importance_groups", "importance_methods", "importance_classes",
-         "selection", "dependence", "shap"),
-    ),
-    "predict": (
-        (exhibits.scores,),
-        ("predictions", ".*"),
-    ),
-}  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Picture:
-    file: Path
-    name: str  # as the reader finds it in the report's folder
-    title: str
-    how_to_read: str
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    texts: list[str] = field(default_factory=list)
-    points: list[str] = field(default_factory=list)
-    tables: list[Exhibit] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
-    rules: str = ""
-    missing: tuple[str, Path] | None = None  # the command that would fill it, and its source
-
-    def command(self, start: Path = Path()) -> str:
-        """What to type, in the folder from which `start` leads to the report."""
-        return _command(self.missing[0], start / self.missing[1]) if self.missing else ""
-
-
-@dataclass(frozen=True)
-class Chapter:
-    title: str
-    about: str
-    answers: list[answers.Answer]
-    findings: list[Finding]
-    is_checked: bool  # whether there was the evidence in which to look for trouble
-    sections: list[Section]
-    paragraph: str
-    notes: list[str]
-    warnings: list[str]
-    commands: list[str]
-    config: str
-    provenance: str
-
-    @property
-    def tables(self) -> list[Exhibit]:
-        return [table for section in self.sections for table in section.tables]
 
 
 def chapter(study: Study, say: Prose, root: Path) -> Chapter:
     """`root` is the report's folder, which every path on the page starts from."""
-    lead = next(iter(study.runs.values()))
-    notes, warnings = study.messages()
-    stages = ["predict"] if "predict" in study.runs else STAGES
+    lead, results = study.lead, study.results.values()
+    sections = [result.section for result in results]
+    names = [name for name in ANALYSES if Analysis.named(name).in_report]
     return Chapter(
         title=study.label,
-        about=paragraph.about_data(study, say),
-        answers=answers.answers(study, say),
-        findings=findings(study, say),
-        is_checked=study.scores is not None and "suspects" in study.facts,
-        sections=[_section(study, say, stage, root) for stage in stages],
-        paragraph=paragraph.paragraph(study, say),
-        notes=notes,
-        warnings=warnings,
-        commands=[
-            _command(name, run.path.relative_to(root) / CONFIG)
-            for name, run in study.runs.items()
-            if name in STAGES
+        about=about_data(lead, say),
+        answers=_answers(study),
+        findings=in_order([finding for result in [lead, *results] for finding in result.findings]),
+        is_checked=lead.scores is not None and lead.setup.suspects is not None,
+        sections=[
+            _section(study, name, say, root)
+            for name in (names if lead.analysis.in_report else study.results)
         ],
-        config=(lead.path / CONFIG).read_text(encoding="utf-8"),
-        provenance=_provenance(lead, say),
+        paragraph=say.sentences(text for section in sections for text in section.methods)
+        * ("train" in study.results),
+        notes=list(dict.fromkeys(text for result in results for text in result.notes)),
+        warnings=list(
+            dict.fromkeys(w for result in results for w in result.folder.info["warnings"])
+        ),
+        commands=[
+            command_line(result.analysis.name, result.folder.path.relative_to(root) / CONFIG)
+            for result in results
+            if result.analysis.in_report
+        ],
+        config=lead.contents.text(CONFIG),
+        provenance=_provenance(lead.folder, say),
     )
 
 
-def pictures(run: RunFolder, patterns: tuple[str, ...], say: Prose, root: Path) -> list[Picture]:
+def pictures(run: RunFolder, plots: Iterable[Plot], say: Prose, root: Path) -> list[Picture]:
     """SVG where there is one, as it stays sharp in print."""
-    drawn = [file for kind in ("png", "svg") for file in (run.path / "figures").glob(f"*.{kind}")]
-    files = {file.stem: file for file in drawn}
-    names = (name for pattern in patterns for name in sorted(files) if re.fullmatch(pattern, name))
-    return [_picture(files[name], say, root) for name in dict.fromkeys(names)]
+    found = []
+    for plot in plots:
+        files = filter(run.owns, (f"figures/{plot.name}.{kind}" for kind in ("svg", "png")))
+        found += [_picture(run.path / name, say, root) for name in islice(files, 1)]
+    return found
 
 
 def _picture(file: Path, say: Prose, root: Path) -> Picture:
@@ -121,46 +66,72 @@ def _picture(file: Path, say: Prose, root: Path) -> Picture:
     return Picture(file, file.relative_to(root).as_posix(), title, say(f"read.{key}"))
 
 
-def _section(study: Study, say: Prose, stage: str, root: Path) -> Section:
-    title, run = say(f"section.{stage}"), study.runs.get(stage)
-    if run is None:
-        source = study.runs.get("train") or next(iter(study.runs.values()))
-        return Section(title, missing=(stage, source.path.relative_to(root)))
-    makers, patterns = SECTIONS[stage]
-    return Section(
-        title,
-        texts=[text for text in _texts(study, say, stage) if text],
-        points=list(answers.effects(study, say).values()) if stage == "importance" else [],
-        tables=[table for make in makers for table in make(study, say)],
-        pictures=pictures(run, patterns, say, root),
-        rules=_rules(run),
-    )
+def _answers(study: Study) -> list[Answer]:
+    """The first answer to each question."""
+    found: dict[str, Answer] = {}
+    for result in study.results.values():
+        for answer in result.section.answers:
+            found.setdefault(answer.question, answer)
+    return list(found.values())
 
 
-def _texts(study: Study, say: Prose, stage: str) -> list[str | None]:
-    write = {
-        "data": paragraph.bag_share,
-        "sweep": paragraph.best_setting,
-        "importance": paragraph.selection,
-        "predict": paragraph.predicted,
-    }
-    return [write[stage](study, say)] if stage in write else []
-
-
-def _rules(run: RunFolder, most: int = 60) -> str:
-    file = run.path / "rules.txt"
-    lines = file.read_text(encoding="utf-8").splitlines() if file.is_file() else []
-    return "\n".join(lines[:most] + ["…"] * (len(lines) > most))
-
-
-def _command(command: str, source: Path) -> str:
-    return shlex.join(["rf", command, source.as_posix()])
+def _section(study: Study, name: str, say: Prose, root: Path) -> Section:
+    result = study.results.get(name)
+    if result is None:
+        source = study.lead.folder.path.relative_to(root)
+        return Section(say.term("section", name), missing=(name, source))
+    plots = result.plots if (result.folder.path / "figures").is_dir() else []
+    return replace(result.section, pictures=pictures(result.folder, plots, say, root))
 
 
 def _provenance(run: RunFolder, say: Prose) -> str:
-    versions = run.facts.get("computed_with") or run.info["versions"]
-    listed = say.listing(f"{name} {version}" for name, version in versions.items())
+    listed = say.listing(f"{name} {version}" for name, version in run.computed_with.items())
     digest = run.info.get("data_hash")
     return say.sentences(
         [say("page.versions", versions=listed), digest and say("page.hash", hash=digest[:16])]
     )
+
+
+def score_table(studies: Sequence[Study]) -> pd.DataFrame:
+    """runs.csv: each study's leading score."""
+    scores = [{"run": s.label, **s.lead.scores.lead} for s in studies if s.lead.scores]
+    return pd.DataFrame(scores, columns=["run", "model", "split", "metric", "value", "low", "high"])
+
+
+def side_by_side(studies: Sequence[Study], say: Prose) -> DisplayTable:
+    """A column per study, and a row for each result and each setting in which they differ."""
+    columns = [_results(study, say) | _settings(study) for study in studies]
+    results = {name for study in studies for name in _results(study, say)}
+    names = sorted(
+        dict.fromkeys(n for column in columns for n in column), key=lambda n: n not in results
+    )
+    rows = [[name, *(column.get(name, MISSING) for column in columns)] for name in names]
+    rows = [row for row in rows if row[0] in results or len(set(row[1:])) > 1]
+    same_rows = len({(s.lead.data_hash, s.lead.config.split) for s in studies}) == 1
+    note = say("table.same_rows" if same_rows else "table.other_rows")
+    header = ["", *(study.label for study in studies)]
+    return DisplayTable(say("table.runs"), header, rows, "l" + "r" * len(studies), note)
+
+
+def _results(study: Study, say: Prose) -> dict[str, str]:
+    cells = {say("section.data"): study.lead.setup.source}
+    if study.lead.scores is not None:
+        score = study.lead.scores.lead
+        cells[say("head.scored_on")] = say.term("rows", score["split"])
+        cells[say.metric(score["metric"], capital=True)] = f"{number(score['value'])} {span(score)}"
+    told = (say("answer.how_good"), say("answer.which_rows"))
+    return cells | {a.question: a.short for a in _answers(study) if a.question not in told}
+
+
+def _settings(study: Study) -> dict[str, str]:
+    config = study.lead.config.model_dump(mode="json")
+    settings = {"seed": config["seed"]} | {
+        f"{section}.{key}": value
+        for section in ("model", "split", "data")
+        for key, value in config[section].items()
+    }
+    del settings["data.path"], settings["data.test_path"]  # they hold the machine's own folders
+    settings["data.join"] = [join.table for join in study.lead.setup.joins]
+    return {
+        key: "none" if value in (None, [], {}) else str(value) for key, value in settings.items()
+    }

@@ -15,8 +15,7 @@ from typing import Any
 import rfcli
 from rfcli.errors import InputError
 from rfcli.runs.folder import FORMAT, LOG, RECORD, TRIALS, RunFolder
-from rfcli.runs.locking import LOCK, locked
-from rfcli.runs.replacement import STAGE, check_replaceable, replace_run, settle
+from rfcli.runs.replacement import LOCK, STAGE, check_replaceable, locked, replace_run, settle
 
 OUTPUTS = Path("outputs")
 _LIBRARIES = ("numpy", "pandas")
@@ -36,7 +35,7 @@ def new_run(
     else:
         path = home = out or _dated_folder(command, name)
     if file := next((each for each in (path, *path.parents) if each.is_file()), None):
-        raise InputError(f"--out: {file} is a file. Name a new or empty folder, or an earlier run.")
+        raise InputError(f"{file} is a file. Name a new or empty folder, or an earlier run.")
     path.mkdir(parents=True, exist_ok=True)
     with locked(path):
         settle(path)
@@ -87,14 +86,13 @@ def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
     """Write beside the earlier run, which stays whole until the new one has succeeded."""
     if not (path / RECORD).is_file():
         raise InputError(
-            f"--out {path} holds files and is not a run. "
-            "Name a new or empty folder, or an earlier run."
+            f"{path} holds files and is not a run. Name a new or empty folder, or an earlier run."
         )
     earlier = RunFolder.open(path)
     if earlier.command != info["command"]:
         raise InputError(
-            f"--out {path} would replace a run of rf {earlier.command}, and rf {info['command']} "
-            "replaces only its own kind. Choose another folder."
+            f"Saving in {path} would replace a run of rf {earlier.command}, and a run of "
+            f"rf {info['command']} replaces only its own kind. Choose another folder."
         )
     folder = RunFolder(path / STAGE, path, info)
     check_replaceable(earlier, folder)

@@ -1,5 +1,7 @@
-"""Finding earlier runs."""
+"""Finding earlier runs, in outputs/ or wherever they were sent."""
 
+import hashlib
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,11 +9,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from rfcli.errors import InputError
+from rfcli.files import replacing
 from rfcli.runs.creation import OUTPUTS
-from rfcli.runs.elsewhere import remembered
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder, read_log
 
 _FAILED = ".failed"
+_POINTERS = ".elsewhere"
+"""Holds a file with the path of each run outside outputs/. Unlike one shared list this needs no
+lock, and unlike a link it works on any file system."""
 
 
 def list_runs(directory: Path = OUTPUTS) -> Iterator[RunFolder]:
@@ -54,7 +59,7 @@ def _serves(run: RunFolder, command: str) -> bool:
         return run.model_path is not None
     if command == "report":
         return True
-    only_looked = run.command == "data" and run.facts.get("target") is None
+    only_looked = run.command == "data" and run.setup.target is None
     return (run.path / CONFIG).is_file() and (command == "data" or not only_looked)
 
 
@@ -62,3 +67,24 @@ def _last_written(path: Path) -> float:
     """By the log, as copying a folder changes the times of its files. With none, it is oldest."""
     entries = read_log(path)
     return entries[-1][0].timestamp() if entries else 0.0
+
+
+def remember(run: Path, directory: Path) -> None:
+    """A run in the project is noted by a relative path, so the project can be moved.
+
+    Without `directory` there is no older run to mistake for the latest, so it is not created.
+    """
+    run, project = run.resolve(), directory.absolute().parent.resolve()
+    if not directory.is_dir() or run.parent == directory.resolve():
+        return
+    path = os.fsencode(run.relative_to(project) if run.is_relative_to(project) else run)
+    (directory / _POINTERS).mkdir(exist_ok=True)
+    with replacing(directory / _POINTERS / hashlib.sha256(path).hexdigest()[:16]) as scratch:
+        scratch.write_bytes(path)
+
+
+def remembered(directory: Path) -> Iterator[Path]:
+    """Some may have been deleted or moved since."""
+    for pointer in (directory / _POINTERS).glob("[!.]*"):
+        with suppress(OSError):
+            yield directory.parent / os.fsdecode(pointer.read_bytes())

@@ -9,8 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+
 from rfcli.errors import InputError
 from rfcli.files import replacing
+from rfcli.runs.record import S, Setup, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,11 +24,6 @@ CONFIG = "config.yaml"
 LOG = "run.log"
 MODEL = "model.npz"
 TRIALS = "trials.jsonl"
-SHARED_FACTS = (
-    *("name", "source", "task", "target", "classes", "positive", "features"),
-    *("train_rows", "test_rows", "model", "kind", "trees"),
-)
-"""What every finished run records."""
 _MAX_RECORD_BYTES = 32 << 20
 _FIELDS = {"format": int, "status": str, "command": str, "facts": dict, "warnings": list}
 
@@ -54,8 +52,26 @@ class RunFolder:
         return self.info["status"]
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return self.info["facts"]
+    def setup(self) -> Setup:
+        return self.summary(Setup)
+
+    def summary(self, kind: type[S]) -> S:
+        try:
+            return kind.model_validate(self.info["facts"])
+        except ValidationError as error:
+            raise InputError(
+                f"{self.path / RECORD} is damaged: it lacks the fact "
+                f"{error.errors()[0]['loc'][0]!r}. Compute the run again from {self.path / CONFIG}."
+            ) from None
+
+    @property
+    def computed_with(self) -> dict[str, str]:
+        """The versions that made the results, which a report may have copied since."""
+        return self.info["facts"].get("computed_with") or self.info["versions"]
+
+    def record(self, *summaries: Summary) -> None:
+        for summary in summaries:
+            self.info["facts"] |= summary.model_dump(exclude_unset=True)
 
     @property
     def model_path(self) -> Path | None:
@@ -67,12 +83,10 @@ class RunFolder:
         """What this run wrote. Nothing else in its folder is ever replaced or deleted."""
         return self.info["files"]
 
-    def check_facts(self) -> None:
-        if absent := [fact for fact in SHARED_FACTS if fact not in self.facts]:
-            raise InputError(
-                f"{self.path / RECORD} is damaged: it lacks the fact {absent[0]!r}. "
-                f"Compute the run again from {self.path / CONFIG}."
-            )
+    @property
+    def table_names(self) -> list[str]:
+        own = (name for name in self.files if "/" not in name and self.owns(name))
+        return [name.removesuffix(".csv") for name in own if name.endswith(".csv")]
 
     def claim(self, *names: str) -> None:
         """List files as this run's own before they are written, so that a kill orphans none."""
@@ -91,16 +105,10 @@ class RunFolder:
         (self.path / name).parent.mkdir(exist_ok=True)
         return self.path / name
 
-    def has(self, name: str) -> bool:
-        return self.owns(f"{name}.csv")
-
-    def table(self, name: str) -> pd.DataFrame | None:
-        return self.read_table(name) if self.has(name) else None
-
-    def read_table(self, name: str) -> pd.DataFrame:
+    def read_table(self, name: str, rows: int | None = None) -> pd.DataFrame:
         from rfcli.io.writing import read_csv
 
-        return read_csv(self.path / f"{name}.csv")
+        return read_csv(self.path / f"{name}.csv", rows)
 
     def write_table(self, name: str, frame: pd.DataFrame) -> None:
         from rfcli.io.writing import write_csv
@@ -135,7 +143,7 @@ def check_unclaimed(path: Path) -> None:
     if os.path.lexists(path):
         raise InputError(
             f"{path} was not written by rf, and this run would overwrite it. "
-            "Move it, or choose another --out."
+            "Move it, or choose another folder."
         )
 
 

@@ -4,14 +4,20 @@ The new run is complete in a hidden subfolder before anything is touched, and ea
 repeated. So if the process dies halfway, the next one that uses the folder finishes the job.
 """
 
+import os
 import shutil
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rfcli.errors import InputError
 from rfcli.files import check_free, naming
 from rfcli.runs.folder import RECORD, RunFolder, check_unclaimed
 
 STAGE = ".incoming"
+LOCK = ".lock"
+"""Windows cannot lock a folder, so there a file stands in that lives as long as it is open."""
 
 
 def check_replaceable(earlier: RunFolder, new: RunFolder) -> None:
@@ -55,3 +61,34 @@ def _remove(root: Path, file: Path) -> None:
     with suppress(OSError):
         for parent in file.relative_to(root).parents[:-1]:
             (root / parent).rmdir()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One writer per folder. The system lifts the lock when its process dies."""
+    try:
+        descriptor = _lock(path)
+    except (BlockingIOError, FileExistsError):
+        raise InputError(
+            f"Another rf is writing to {path}. Wait for it, or choose another folder."
+        ) from None
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _lock(path: Path) -> int:
+    if sys.platform == "win32":
+        return os.open(path / LOCK, os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+    import fcntl
+
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise
+    except OSError:
+        pass  # Some network file systems have no locks; the run is still worth doing.
+    return descriptor

@@ -9,7 +9,7 @@ import tempfile
 
 import numpy as np
 
-from tests.results.truths import KINDS, claims_on
+from tests.analyses.truths import KINDS, claims_on
 
 
 def main():

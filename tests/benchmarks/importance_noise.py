@@ -14,8 +14,9 @@ import pandas as pd
 from rfcli.data.sample import Sample
 from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.selection import select_features
-from rfcli.models.forest import fit_forest
+from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.settings import ModelSettings
+from rfcli.task import CLASSIFICATION, REGRESSION
 
 KINDS = {"continuous": 0, "binary": 0, "1 to 10": 0, "4 levels": 4, "50 levels": 50, "blanks": 0}
 
@@ -29,7 +30,7 @@ def noise(seed, rows, mixed):
             x[:, first::6] = random.integers(values, size=(rows, 2))
         x[:, 5::6] = np.where(random.random((rows, 2)) < 0.3, np.nan, x[:, 5::6])
         levels = np.tile(list(KINDS.values()), 2)
-    return Sample(x, levels, "classification", random.integers(2, size=rows), ("0", "1"))
+    return Sample(x, levels, CLASSIFICATION, random.integers(2, size=rows), ("0", "1"))
 
 
 def friedman(seed, rows=1000):
@@ -37,7 +38,7 @@ def friedman(seed, rows=1000):
     x = random.random((rows, 10))
     a, b, c, d, e = x.T[:5]
     y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e + random.normal(size=rows)
-    return Sample(x, np.zeros(10, int), "regression", y)
+    return Sample(x, np.zeros(10, int), REGRESSION, y)
 
 
 def on_noise(seed, rows, mixed, trees=200, repeats=10, jobs=1):

@@ -10,6 +10,7 @@ from sklearn import ensemble, metrics
 from rfcli.data.sample import Sample
 from rfcli.models.fitting import fit_model
 from rfcli.models.settings import ModelSettings
+from rfcli.task import TASKS
 from tests.benchmarks.cases import table_case
 from tests.benchmarks.peers import timed
 from tests.benchmarks.racing import Table, options
@@ -48,7 +49,7 @@ def counterparts(kind, case, jobs):
 def run_ours(kind, case, jobs):
     task = "anomaly" if kind == "isolation" else "classification" if case.is_class else "regression"
     classes = tuple(map(str, range(case.y.max() + 1))) if task == "classification" else ()
-    sample = Sample(case.x, np.zeros(case.x.shape[1], int), task, case.y, classes)
+    sample = Sample(case.x, np.zeros(case.x.shape[1], int), TASKS[task], case.y, classes)
     tried = {"max_features": case.max_features} if kind in ("forest", "extra_trees") else {}
     settings = ModelSettings(kind=kind, **KINDS[kind], **tried)
     seconds, model = timed(lambda: fit_model(settings, sample, seed=case.split, jobs=jobs))

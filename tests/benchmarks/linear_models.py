@@ -22,7 +22,7 @@ from rfcli.data.splits import holdout
 from rfcli.metrics.names import headline
 from rfcli.metrics.scores import score
 from rfcli.models.fitting import fit_model
-from rfcli.models.forest import candidate_count
+from rfcli.models.kinds.forest import candidate_count
 from rfcli.models.settings import ModelSettings
 from tests.benchmarks.racing import Table
 from tests.benchmarks.tables import load_table, with_categories

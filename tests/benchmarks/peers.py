@@ -20,6 +20,7 @@ import pandas as pd
 import rfcli
 from rfcli.data.sample import Sample
 from rfcli.explain.out_of_bag import out_of_bag_importance
+from rfcli.task import TASKS
 
 
 def timed(function, *arguments):
@@ -51,7 +52,7 @@ def rf(case, jobs, whole=False):
         task = "classification" if case.is_class else "regression"
         classes = tuple(map(str, getattr(forest, "classes_", [])))
         layout = forest._layout
-        sample = Sample(layout.encode(x, "rf"), layout.levels, task, case.y, classes)
+        sample = Sample(layout.encode(x, "rf"), layout.levels, TASKS[task], case.y, classes)
         start = time.perf_counter()
         out_of_bag_importance(forest.forest_, sample, repeats=1, seed=0, jobs=jobs)
         seconds += time.perf_counter() - start

@@ -16,11 +16,11 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from rfcli.data.settings import SplitSettings
 from rfcli.data.splits import holdout
-from rfcli.evaluation.sweep import Sweep
-from rfcli.evaluation.sweep_settings import SweepSettings
-from rfcli.evaluation.sweep_trials import attempt
-from rfcli.models.forest import candidate_count
+from rfcli.models.kinds.forest import candidate_count
 from rfcli.models.settings import ModelSettings
+from rfcli.tuning.settings import SweepSettings
+from rfcli.tuning.sweep import Sweep
+from rfcli.tuning.trials import attempt
 from tests.benchmarks.racing import Table, interleaved, options
 from tests.benchmarks.tables import as_arrays, as_sample, load_table
 

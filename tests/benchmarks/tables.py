@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.data.sample import Sample
+from rfcli.task import TASKS
 
 # Public tables whose target is not the last column.
 TARGETS = {
@@ -48,7 +49,7 @@ def as_arrays(frame, target):
 def as_sample(x, y, is_class):
     classes = tuple(map(str, range(y.max() + 1))) if is_class else ()
     task = "classification" if is_class else "regression"
-    return Sample(x, np.zeros(x.shape[1], int), task, y, classes)
+    return Sample(x, np.zeros(x.shape[1], int), TASKS[task], y, classes)
 
 
 def with_categories(frame, target):

@@ -17,11 +17,13 @@ from pathlib import Path
 from sklearn import ensemble
 
 import rfcli
+from rfcli.data.columns import Column
 from rfcli.data.sample import Sample
-from rfcli.data.schema import Column, Schema
+from rfcli.data.schema import Schema
 from rfcli.models import storage
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
+from rfcli.task import TASKS
 from tests.benchmarks.cases import case_makers
 from tests.benchmarks.peers import estimator, for_rf, timed
 from tests.benchmarks.racing import Table, interleaved, options
@@ -56,7 +58,7 @@ def ratio(ours, theirs, rounds):
 def as_predictor(forest, case):
     task = "classification" if case.is_class else "regression"
     classes = tuple(map(str, getattr(forest, "classes_", [])))
-    sample = Sample(case.x, forest.forest_.trees.levels, task, case.y, classes)
+    sample = Sample(case.x, forest.forest_.trees.levels, TASKS[task], case.y, classes)
     columns = [
         Column(f"x{k}", levels=tuple(map(str, range(n)))) for k, n in enumerate(sample.levels)
     ]

@@ -1,16 +1,14 @@
 """The command line as a whole: sources, statuses, repeatability and what reaches the screen."""
 
-import json
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.cli import terminal
+from rfcli.render import terminal
 from rfcli.runs.finding import latest, list_runs
 from rfcli.runs.folder import RunFolder
 from tests.running import posix_only, rf, start_python, start_rf
@@ -132,7 +130,7 @@ def test_bad_input_exits_2_in_a_few_lines(arguments, message):
 
 
 def test_a_fault_of_ours_exits_1_and_marks_the_run(monkeypatch):
-    monkeypatch.setattr("rfcli.commands.train.run", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("rfcli.analyses.session.Session.training", lambda *_, **__: 1 / 0)
     done = rf("train", "--out", "run")
     assert (done.status, RunFolder.open(Path("run")).status) == (1, "failed")
     assert "did not finish" in rf("importance", "run").err
@@ -143,9 +141,7 @@ def test_ctrl_c_exits_130_and_marks_the_run():
     endless = ("--set", "data.rows=20000", "--trees", "20000", "--no-figures")
     process = start_rf("train", "moons", *endless, "--out", "run")
     record = Path("run/run.json")
-    while not (record.exists() and json.loads(record.read_text())["data_hash"]):
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.02)
+    assert "Generated" in process.stdout.readline() + process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert process.communicate()[1] == "Interrupted.\n"
     assert (process.returncode, RunFolder.open(record.parent).status) == (130, "interrupted")
@@ -198,7 +194,7 @@ def test_runs_lists_scores_and_only_the_settings_that_differ():
     rf("train", "moons", *QUICK, "--max-depth", "2")
     rf("sweep", "oob", *QUICK)
     lines = [line for line in rf("runs").out.splitlines() if " done " in line]
-    score = RunFolder.open(first).facts["headline"]["value"]
+    score = RunFolder.open(first).info["facts"]["headline"]["value"]
     assert lines[0].split() == [
         *(first.name, "done", "test", "accuracy", f"{score:.3f}", "max_depth=none")
     ]
@@ -279,7 +275,7 @@ def test_rows_that_trained_the_model_are_counted_and_not_scored(refit):
     run = rf("train", "0.csv", "--target", "y", "--set", "data.test_path=1.csv", *QUICK, *refit)
     pd.concat(map(pd.read_csv, tables)).sample(frac=1, random_state=0).to_excel("all.xlsx")
     done = rf("predict", run.folder, "all.xlsx", "--no-figures")
-    seen, facts = 160 if refit else 80, RunFolder.open(done.folder).facts
+    seen, facts = 160 if refit else 80, RunFolder.open(done.folder).info["facts"]
     assert f"coincidence explains: {seen}." in done.err
     assert (facts["predicted_rows"], facts["scored_rows"]) == (240, 240 - seen)
     assert not (rf("predict", run.folder, "0.csv", "--no-figures").folder / "metrics.csv").exists()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rfcli import RandomForestClassifier, cli
-from rfcli.cli import terminal
+from rfcli.render import terminal
 from rfcli.runs.folder import RunFolder
 from tests.running import posix_only, rf, start_python, start_rf
 
@@ -29,7 +29,7 @@ def test_a_notebooks_backend_does_not_stop_the_figures(monkeypatch):
 
 
 KILLS_THE_PAINTER = """
-import multiprocessing, rfcli.cli, rfcli.figures.workers as workers
+import multiprocessing, rfcli.cli, rfcli.render.figures.workers as workers
 start = workers.warm_up
 def start_and_kill(jobs):
     start(2)
@@ -49,7 +49,9 @@ def test_the_figures_are_drawn_though_their_process_is_killed():
 def test_no_more_jobs_are_used_than_there_are_cores(monkeypatch):
     monkeypatch.setattr("loky.cpu_count", lambda: 3)
     used = []
-    monkeypatch.setattr("rfcli.commands.data.run", lambda job, _: used.append(job.jobs) or 1 / 0)
+    monkeypatch.setattr(
+        "rfcli.analyses.session.Session.explore", lambda own: used.append(own.jobs) or 1 / 0
+    )
     for jobs in ((), ("--jobs", 64), ("--jobs", 2)):
         rf("data", *jobs)
     assert used == [3, 3, 2]

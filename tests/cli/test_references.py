@@ -13,7 +13,7 @@ from rfcli.config import Config
 from rfcli.config.sources import presets
 from rfcli.config.validation import known_keys
 from rfcli.config.yaml_text import read_document
-from rfcli.metrics.names import default_metrics
+from rfcli.task import CLASSIFICATION, REGRESSION
 from tests.running import rf
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -69,7 +69,7 @@ def dotted_keys(values, prefix=""):
 def test_every_preset_and_metric_is_described():
     listed = table_rows(page("config").split("## Presets")[1])[1:]
     assert {row[0].strip("`") for row in listed} == set(presets())
-    for name in (*default_metrics("classification"), *default_metrics("regression")):
+    for name in (*CLASSIFICATION.metrics, *REGRESSION.metrics):
         assert f"`{name}`" in page("evaluation")
 
 
@@ -110,13 +110,13 @@ def test_the_outputs_page_lists_every_file_and_its_columns():
         ("Classes", "io.limits:MAX_CLASSES"),
         ("A compressed table, unpacked", "io.limits:MAX_UNPACKED_BYTES"),
         ("A workbook, unpacked", "io.limits:MAX_WORKBOOK_BYTES"),
-        ("A model file, unpacked", "models.storage:MAX_UNPACKED"),
+        ("A model file, unpacked", "models.storage.file:MAX_UNPACKED"),
         ("Trees", "models.settings:MAX_TREES"),
         ("Models under `compare`", "config.sections:MAX_COMPARED"),
         ("Models in a stack", "models.settings:MAX_STACKED"),
-        ("Settings in a sweep", "evaluation.sweep_plan:MAX_POINTS"),
-        ("Settings in a sweep, times repeats", "evaluation.sweep_plan:MAX_SCORED"),
-        ("Runs in one report", "commands.report_parts:MAX_SUBJECTS"),
+        ("Settings in a sweep", "tuning.plan:MAX_POINTS"),
+        ("Settings in a sweep, times repeats", "tuning.plan:MAX_SCORED"),
+        ("Runs in one report", "report.studies:MAX_STUDIES"),
     ],
 )
 def test_the_stated_limits_are_the_real_ones(what, constant):

@@ -17,7 +17,10 @@ def test_the_tutorial_can_be_followed_and_finds_what_it_says():
         done = rf(*shlex.split(line), *([] if line == "runs" else ["--no-figures"]))
         assert done.status == 0, done.err
     first = RunFolder.open(min(Path("outputs").glob("*_train_*")))
-    assert (first.facts["test_rows"], first.facts["headline"]["value"] > 0.9) == (84, True)
+    assert (first.info["facts"]["test_rows"], first.info["facts"]["headline"]["value"] > 0.9) == (
+        84,
+        True,
+    )
     ranking = pd.read_csv(next(Path("outputs").glob("*_importance_*/importance.csv")))
     ranking = ranking.query("method == 'oob_permutation'").set_index("feature")
     assert set(ranking.index[:2]) == {"body_mass_g", "bill_depth_mm"}

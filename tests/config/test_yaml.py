@@ -60,7 +60,7 @@ def test_anchors_and_merges_work():
         ("model:\n  trees: many", r"line 2: model.trees: must be a whole number \(found 'many'\)"),
         ("model: {trees: 0}", r"model.trees: must be greater than or equal to 1 \(found 0\)"),
         ("model: {kind: linear, trees: 5}", r"kind linear does not take trees"),
-        ("model: {kind: forrest}", r"model.kind: must be 'forest'"),
+        ("model: {kind: forrest}", r"model.kind: must be one of forest"),
         ("data: 5", r"data: must be a section"),
         ("metrics: [f2, auc]", r"auc is not a metric"),
         ("compare: [{name: a}, {name: a}]", r"two models are named 'a'"),

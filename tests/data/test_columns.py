@@ -10,8 +10,10 @@ import pytest
 from openpyxl import Workbook
 
 from rfcli.data.dates import read_dates
+from rfcli.data.inference import learn_frame
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
+from rfcli.models.storage.parts import decode, encode
 from tests.data.tables import column, load, mixed, saved, summary, with_column
 from tests.running import start_python
 
@@ -84,7 +86,10 @@ def test_levels_are_kept_as_written(levels):
 def test_spellings_of_a_boolean_are_one_level():
     schema = load(with_column(["true", "TRUE", "true", "false"])).schema
     assert schema.level_names[0] == ("false", "true")
-    assert schema.encode(pd.DataFrame({"v": [True, False], "other": 1}))[:, 0].tolist() == [1, 0]
+    assert schema.encode(pd.DataFrame({"v": [True, False], "other": 1}))[:, 0].tolist() == [
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -113,10 +118,14 @@ def test_a_hyphen_before_a_word_is_not_a_minus_sign():
     assert load(with_column(["12-€", "3 €"] * 8)).train.x[:2, 0].tolist() == [-12, 3]
 
 
+def stored(schema):
+    return decode(json.loads(json.dumps(encode(schema, "Schema", None))), "Schema", None)
+
+
 @pytest.mark.parametrize("other", ["0.5", "0,5"])
 def test_a_decimal_comma_is_replayed_on_a_cell_that_does_not_prove_it(other):
     rows = "".join(f"{n},25;{n}{other};{'ab'[n % 2]}\n" for n in range(1, 20))
-    schema = Schema.from_json(load("v;other;y\n" + rows).schema.to_json())
+    schema = stored(load("v;other;y\n" + rows).schema)
     for cell, value in {"3,125": 3.125, "3.5": 3.5}.items():
         assert schema.encode(pd.DataFrame({"v": [cell], "other": 1}))[0, 0] == value
 
@@ -124,7 +133,7 @@ def test_a_decimal_comma_is_replayed_on_a_cell_that_does_not_prove_it(other):
 def test_durations_are_hours_however_long():
     hours = [1.5, 26, 2400.25, -3.5, np.nan]
     frame = pd.DataFrame({"v": pd.to_timedelta(hours, "h")})
-    np.testing.assert_array_equal(Schema.of_frame(frame).encode(frame)[:, 0], hours)
+    np.testing.assert_array_equal(Schema(learn_frame(frame)).encode(frame)[:, 0], hours)
 
 
 def test_a_workbook_may_hold_durations_past_a_day():
@@ -214,13 +223,13 @@ def test_a_test_table_is_read_by_what_training_learned():
 
 def test_a_schema_survives_json_and_encodes_a_frame_alike():
     dataset = load(mixed())
-    schema = Schema.from_json(json.loads(json.dumps(dataset.schema.to_json())))
+    schema = stored(dataset.schema)
     typed = mixed().assign(joined=lambda frame: pd.to_datetime(frame["joined"]))
     assert schema == dataset.schema
-    assert Schema.of_frame(typed.drop(columns="y")).columns == schema.columns
+    assert learn_frame(typed.drop(columns="y")) == schema.columns
     assert np.array_equal(schema.encode(typed.iloc[:, ::-1]), dataset.train.x, equal_nan=True)
-    with pytest.raises(InputError, match="damaged"):
-        Schema.from_json({"columns": [{"name": "a", "kind": "other"}]})
+    with pytest.raises(TypeError, match="not 'number'"):
+        decode({"name": "a", "kind": "other"}, "Column", None)
 
 
 def test_schemas_and_splits_need_no_pandas():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.commands import predict, predict_scores
+from rfcli.analyses.predict import compute, scoreboard
 from rfcli.io import delimited
 from tests.data.tables import apply, chinese, mixed, read, saved, train
 from tests.running import rf
@@ -43,7 +43,7 @@ def test_data_shows_the_bags():
     done = rf("data", "moons", "--set", "figures.bootstrap=true", "--no-figures")
     counts = read(done, "bootstrap").astype(int).groupby("bag")["count"]
     assert counts.sum().tolist() == [450] * 3
-    assert f"{(counts.get_group(1) > 0).mean():.3f}" in done.out and "1 - 1/e = 0.632" in done.out
+    assert f"{(counts.obj > 0).mean():.1%}" in done.out and "1/e = 63.2%" in done.out
 
 
 def test_a_prediction_does_not_depend_on_the_other_rows_or_on_column_order():
@@ -131,7 +131,7 @@ def test_a_table_with_no_header_is_matched_by_position():
 def test_only_rows_with_a_target_are_scored():
     train(COLOURS)
     done = apply(COLOURS.head(6).assign(size=0.5, y=["warm", "warm", "", "warm", "", "cool"]))
-    assert accuracy(done) == 0.75 and "4 rows with a target" in done.out and len(read(done)) == 6
+    assert accuracy(done) == 0.75 and "scores rest on: 4." in done.out and len(read(done)) == 6
 
 
 def test_intervals_explanations_and_rows_outside_the_range():
@@ -149,9 +149,9 @@ def test_blocks_change_nothing_and_what_is_kept_is_bounded(monkeypatch):
     train(COLOURS.assign(size=COLOURS["size"] + 0.0001))
     whole = read(apply(COLOURS))
     monkeypatch.setattr(delimited, "BLOCK_CELLS", 100)
-    monkeypatch.setattr(predict, "_BLOCK_VALUES", 50)
-    monkeypatch.setattr(predict, "_PLOTTED_ROWS", 30)
-    monkeypatch.setattr(predict_scores, "_MOST_ROWS", 40)
+    monkeypatch.setattr(compute, "_BLOCK_VALUES", 50)
+    monkeypatch.setattr(compute, "_PLOTTED_ROWS", 30)
+    monkeypatch.setattr(scoreboard, "_MOST_ROWS", 40)
     done = apply(COLOURS)
     assert read(done).equals(whole) and len(read(done, "predictions_sample")) == 30
     assert "a random 40 of the 90 rows" in done.out

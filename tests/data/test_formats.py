@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import tarfile
 import zipfile
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_each_format_reads_like_csv(suffix):
 
 def test_a_zip_of_several_tables_lists_them():
     path = zipped({"old.csv": TABLE.to_csv(index=False), "new.csv": TABLE[:9].to_csv(index=False)})
-    with pytest.raises(InputError, match=r"'old.csv', 'new.csv'.*--sheet"):
+    with pytest.raises(InputError, match=r"'old.csv', 'new.csv'.*data.sheet"):
         load(path)
     assert len(load(path, sheet="new.csv").train) == 9
 
@@ -168,4 +169,6 @@ def test_data_sums_up_every_sheet():
         TABLE[["city", "age"]].to_excel(writer, sheet_name="who", index=False)
         TABLE[["amount", "y"]][:20].to_excel(writer, sheet_name="what", index=False)
     out = rf("data", "t.xlsx", "--no-figures").out
-    assert out.index("'who': 2") < out.index("city") < out.index("'what': 2") < out.index("amount")
+    assert re.search(
+        "(?s)the sheet who.*city.*the sheet what.*amount.*holds the sheet who.*--sheet", out
+    )

@@ -5,8 +5,8 @@ from sklearn.model_selection import train_test_split
 
 from rfcli.data.dataset import load_dataset
 from rfcli.data.generators import draw_sample
-from rfcli.data.populations import POPULATIONS
 from rfcli.data.settings import DataSettings, SplitSettings
+from rfcli.data.synthetic import POPULATIONS
 from rfcli.errors import InputError
 
 

@@ -7,7 +7,7 @@ import pytest
 from rfcli.data.copies import joined_groups, row_keys
 from rfcli.data.folds import FoldPlan
 from rfcli.data.seen import SeenRows
-from rfcli.models.forest import bags_for
+from rfcli.models.kinds.forest import bags_for
 from rfcli.models.settings import ModelSettings
 from tests.data.tables import load, saved, summary
 from tests.running import rf
@@ -165,7 +165,7 @@ def test_the_few_test_rows_of_a_known_subject_are_not_scored():
         dataset = load(visits(), test_path=saved(mostly_new, "test.csv"), group=group)
         assert (len(dataset.test), dataset.left_out) == (140, {"known_subject": 20})
     done = rf("predict", trained(visits(), "split.test=0")[0].folder, "test.csv", "--to", "a.csv")
-    assert "'patient_id' that has training rows: 20." in done.err and "the 140 rows" in done.out
+    assert "'patient_id' that has training rows: 20." in done.err and "rest on: 140." in done.out
     assert list(pd.read_csv("a.csv")) == ["row", "patient_id", "y"]
 
 

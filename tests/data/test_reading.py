@@ -184,7 +184,7 @@ def test_the_sheet_with_the_target_is_found():
 
 def test_sheets_in_doubt_are_listed():
     path = book(first=TABLE, second=TABLE.head(30))
-    with pytest.raises(InputError, match=r"'first', 'second'.*--sheet"):
+    with pytest.raises(InputError, match=r"'first', 'second'.*data.sheet"):
         load(path)
     assert len(load(path, sheet="Second").train) == len(load(path, sheet="2").train) == 30
     assert len(load(path, sheet="first", test_sheet="second", group="none").test) == 30

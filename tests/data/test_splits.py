@@ -6,10 +6,11 @@ from rfcli.data.folds import FoldPlan, check_folds
 from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
 from rfcli.errors import InputError
+from rfcli.task import CLASSIFICATION
 
 
 def sample(y, **per_row):
-    return Sample(np.zeros((len(y), 1)), np.zeros(1, int), "classification", np.array(y), **per_row)
+    return Sample(np.zeros((len(y), 1)), np.zeros(1, int), CLASSIFICATION, np.array(y), **per_row)
 
 
 @pytest.mark.parametrize("stratify", [True, False])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rfcli.errors import InputError
+from rfcli.task import REGRESSION
 from tests.data.tables import load, with_target
 
 
@@ -28,7 +29,7 @@ def test_the_task_and_the_positive_class(cells, classes, positive):
 
 
 def test_the_task_can_be_set():
-    assert load(with_target([1, 2, 3] * 5), task="regression").schema.task == "regression"
+    assert load(with_target([1, 2, 3] * 5), task="regression").schema.task == REGRESSION
     assert len(load(with_target(list(range(30)) * 2), task="classification").schema.classes) == 30
     anomalies = load(with_target(["odd", *["usual"] * 9]), task="anomaly")
     assert (
@@ -51,7 +52,7 @@ def test_blank_targets_are_dropped_and_counted():
         ([*range(12), 66], {}, "data row 13.*sum of the column"),
         (["a", "b"], {"task": "regression"}, "data row 1.*needs numbers"),
         (["a", "b"], {"positive": "c"}, "no class 'c'"),
-        (["a", "b"], {"target": None}, "--target: 'v', 'y'"),
+        (["a", "b"], {"target": None}, "data.target: 'v', 'y'"),
         (["a", "b"], {"target": "yy"}, "Did you mean 'y'"),
         (["a", "b"], {"drop": "y"}, "target and has another role"),
         (["a", "b"], {"drop": "v"}, "no column to learn from"),
@@ -86,7 +87,7 @@ RANDOM = np.random.default_rng(0)
     ids=["pulse", "prices", "few counts", "counts", "ratings", "digits", "numbered classes"],
 )
 def test_whole_numbers_are_classes_only_as_a_scale_or_a_numbering(values, task):
-    assert load(with_target(values)).schema.task == task
+    assert load(with_target(values)).schema.task.name == task
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from rfcli.data.reservoir import Reservoir
+from rfcli.analyses.predict.scoreboard import Reservoir
 from rfcli.io.writing import read_csv, table_writer, write_csv
 
 AWKWARD = [

@@ -4,6 +4,7 @@ import pytest
 from rfcli.evaluation.intervals import interval, paired
 from rfcli.metrics.estimate import mean_of
 from rfcli.metrics.scores import estimates
+from rfcli.task import CLASSIFICATION
 from tests.benchmarks.interval_coverage import CASES, coverage
 
 
@@ -21,7 +22,7 @@ def test_a_share_gets_wilsons_interval():
 
 def test_a_perfect_score_is_uncertain_by_the_rows_it_rests_on():
     y = (np.arange(100) < 5).astype(int)
-    found = estimates("classification", y, np.eye(2)[y], positive=1)
+    found = estimates(CLASSIFICATION, y, np.eye(2)[y], positive=1)
     assert interval("accuracy", found["accuracy"]) == pytest.approx((0.963, 1), abs=1e-3)
     assert interval("recall", found["recall"]) == pytest.approx((0.566, 1), abs=1e-3)
 

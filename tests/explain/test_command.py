@@ -58,7 +58,7 @@ def test_the_default_run(table):
     directions = read(done, "directions").set_index("feature")
     assert directions.loc["months", "direction"] == "falls"
     assert directions.loc["plan", "highest"] == "monthly"
-    assert "└ paid" in done.out and "left = yes falls" in done.out
+    assert "– paid" in done.out and "left = yes falls" in done.out
 
 
 def test_every_table_is_the_same_for_any_jobs(table):

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.data.schema import Column, Schema
-from rfcli.explain.rules import Reading
+from rfcli.data.columns import Column
+from rfcli.data.schema import Schema
+from rfcli.explain.rules import TreeRules
+from rfcli.task import REGRESSION
 from tests.explain.test_command import facts, read
 from tests.running import rf
 from tests.trees.cases import fit, mixed_sample
@@ -42,7 +44,7 @@ def holds(condition, x):
 def test_each_row_meets_one_rule_which_gives_the_trees_answer(seed):
     sample = mixed_sample(300, 3, seed)
     tree = fit(sample, kind="tree")
-    text = Reading(tree, Schema(COLUMNS, "y", classes=sample.classes), sample.x).rules()
+    text = TreeRules(tree, Schema(COLUMNS, "y", classes=sample.classes), sample.x).rules()
     met, answer = np.zeros(300), np.zeros(300)
     for rule in text.split("\n\n"):
         *conditions, conclusion = [line.split(" ", 1)[1] for line in rule.splitlines()]
@@ -56,8 +58,8 @@ def test_each_row_meets_one_rule_which_gives_the_trees_answer(seed):
 
 def test_the_drawing_sends_rows_that_pass_a_rule_to_its_yes_side():
     sample = mixed_sample(300, 0)
-    schema = Schema(COLUMNS, "y", "regression")
-    nodes = Reading(fit(sample, kind="tree"), schema, sample.x).nodes()
+    schema = Schema(COLUMNS, "y", REGRESSION)
+    nodes = TreeRules(fit(sample, kind="tree"), schema, sample.x).nodes()
     reached, rules = {0: np.ones(300, bool)}, {node["node"]: node["rule"] for node in nodes}
     for node in nodes[1:]:
         passes = holds(rules[node["parent"]], sample.x)

@@ -7,6 +7,7 @@ import pytest
 
 from rfcli.explain import shap
 from rfcli.explain.shap import shap_values
+from rfcli.task import ANOMALY
 from rfcli.trees.nodes import leaf_values, node_depths, node_weights
 from tests.trees.cases import fit, mixed_sample, sample_of
 
@@ -62,7 +63,7 @@ def brute_force(model, row):
 )
 def test_values_match_brute_force(classes, settings):
     sample = mixed_sample(60, classes or 0, weight=np.linspace(0.5, 2, 60))
-    model = fit(replace(sample, task="anomaly") if classes is None else sample, **settings)
+    model = fit(replace(sample, task=ANOMALY) if classes is None else sample, **settings)
     x = mixed_sample(5, 0, seed=1).x
     x[0, [0, 2]], x[1, 1] = np.nan, np.nan
     base, values = shap_values(model, x)

@@ -13,6 +13,7 @@ from rfcli.explain.dependence import direction
 from rfcli.explain.effects import Effects, chosen_rows
 from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.selection import Selection, select_features
+from rfcli.task import CLASSIFICATION
 from tests.benchmarks.importance_noise import friedman, noise, on_noise
 from tests.trees.cases import fit, sample_of
 
@@ -148,6 +149,6 @@ def test_a_wide_table_gets_enough_trees_to_confirm_its_many_signals():
     random = np.random.default_rng(0)
     y, x = np.arange(60) % 2, random.normal(size=(60, 1000))
     x[:, :60] += 2 * y[:, None]
-    sample = Sample(x, np.zeros(1000, int), "classification", y, ("a", "b"), 1)
+    sample = Sample(x, np.zeros(1000, int), CLASSIFICATION, y, ("a", "b"), 1)
     confirmed = select_features(sample, seed=0, jobs=1).confirmed
     assert confirmed[:60].sum() >= 45 and confirmed[60:].sum() <= 2

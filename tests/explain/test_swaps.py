@@ -9,7 +9,8 @@ from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.swaps import Swapper
-from rfcli.metrics.scores import higher_is_better, score
+from rfcli.metrics.names import higher_is_better
+from rfcli.metrics.scores import score
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings

@@ -2,23 +2,22 @@
 
 import itertools
 import warnings
+from dataclasses import replace
 from functools import cache
 
 from matplotlib.text import Text
 
-from rfcli.figures.catalogue import plan
-from rfcli.figures.rendering import painted
-from rfcli.figures.settings import FigureSettings
+from rfcli.analyses.result import Result
+from rfcli.render.figures.rendering import painted
+from rfcli.render.figures.settings import FigureSettings
 from rfcli.runs.folder import RunFolder
 
 
 @cache
 def plots_of(report, **settings):
-    return [
-        plot
-        for run in RunFolder.open(report).parts()
-        for plot in plan(run.table, run.facts, FigureSettings(**{"dpi": 72, **settings}))
-    ]
+    looks = FigureSettings(**{"dpi": 72, **settings})
+    results = map(Result.open, RunFolder.open(report).parts())
+    return [replace(plot, settings=looks) for result in results for plot in result.plots]
 
 
 def shown_texts(figure):
@@ -37,9 +36,9 @@ def shown_texts(figure):
 
 def inspect(plot):
     """The figure's texts and its faults."""
-    with warnings.catch_warnings(), painted(plot) as sheet:
+    with warnings.catch_warnings(), painted(plot) as canvas:
         warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks
-        figure = sheet.figure
+        figure = canvas.figure
         figure.draw_without_rendering()
         boxes = [(text, text.get_window_extent()) for text in shown_texts(figure)]
         inside = figure.bbox.padded(1).contains

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.figures import fonts, theme
-from rfcli.figures.catalogue import FIGURES, plan
-from rfcli.figures.rendering import render
-from rfcli.figures.settings import FigureSettings
-from rfcli.figures.tables import MAX_POINTS, labels
+from rfcli.analyses.contents import Draft
+from rfcli.analyses.result import Result
+from rfcli.render.figures import fonts, theme
+from rfcli.render.figures.rendering import render
+from rfcli.render.figures.settings import FigureSettings
 from rfcli.runs.folder import RunFolder
+from rfcli.runs.tables import MAX_POINTS, labels
+from rfcli.words import Words
 from tests.figures.inspection import inspect, plots_of
 from tests.report import examples
 from tests.running import rf, start_rf
@@ -39,7 +41,8 @@ def test_no_text_is_cut_off_or_collides(example, language, expected):
     assert set(expected.split()) <= {plot.name for plot in plots}
     assert [fault for plot in plots for fault in inspect(plot)[1]] == []
     documented = set(re.findall(r"`(\w+)`", DOCS.read_text(encoding="utf-8")))
-    assert {plot.name for plot in plots} | set(FIGURES) <= documented
+    assert {plot.name for plot in plots} <= documented
+    assert all(Words("en").has(f"read.{p.name}") or "sweep" in p.name for p in plots)
 
 
 def test_names_are_drawn_as_typed_and_long_ones_stay_distinct():
@@ -101,11 +104,12 @@ def test_worker_processes_draw_the_same_bytes(tmp_path):
 def test_a_million_rows_make_small_files():
     actual = np.random.default_rng(0).normal(size=1_000_000)
     table = pd.DataFrame({"prediction": actual / 2, "actual": actual, "split": "test"})
-    facts = {"task": "regression", "target": "y"}
-    settings = FigureSettings(formats=("svg",), dpi=60)
-    plots = plan({"predictions": table}.get, facts, settings)
+    looks = FigureSettings(formats=("svg",), dpi=60)
+    plots = [
+        replace(plot_named(name, examples.quantity), tables={"predictions": table}, settings=looks)
+        for name in ("predicted_actual", "residuals")
+    ]
     sizes = {plot.name: len(render(plot)[0][f"{plot.name}.svg"]) for plot in plots}
-    assert set(sizes) == {"predicted_actual", "residuals"}
     assert max(sizes.values()) < 40 * MAX_POINTS
 
 
@@ -123,10 +127,6 @@ def test_a_group_s_members_stand_under_it():
     texts, _ = inspect(plot_named("importance_groups"))
     at = texts.index("Group of 2")
     assert sorted(text[-3:] for text in texts[at + 1 : at + 3]) == ["one", "two"]
-
-
-def test_a_run_without_tables_has_no_figures():
-    assert plan(lambda name: None, {}, FigureSettings()) == []
 
 
 def test_series_differ_without_colour():
@@ -149,7 +149,11 @@ def test_a_figure_says_when_it_shows_a_refit_or_only_some_levels(tmp_path):
         ("importance", "dependence", "top and bottom 5 of 25"),
         ("data", "distributions", "8 commonest of 25"),
     ):
-        run = RunFolder.open(report / part)
-        plot = next(p for p in plan(run.table, run.facts, FigureSettings()) if p.name == name)
+        plot = next(p for p in Result.open(RunFolder.open(report / part)).plots if p.name == name)
         texts, faults = inspect(plot)
         assert faults == [] and words in " ".join(texts)
+
+
+def test_a_run_without_tables_has_no_figures():
+    result = Result.open(RunFolder.open(examples.quantity() / "train"))
+    assert result.plots and replace(result, contents=Draft(None)).plots == []

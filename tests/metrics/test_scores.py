@@ -4,8 +4,9 @@ from sklearn import metrics as sk
 
 from rfcli.errors import InputError
 from rfcli.metrics.estimate import t_quantile
-from rfcli.metrics.names import check_metric, default_metrics, higher_is_better
+from rfcli.metrics.names import check_metric, higher_is_better
 from rfcli.metrics.scores import estimates, score
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION
 
 EXTRA = ("f2", "f0.5", "f1_macro", "precision_weighted", "recall_macro", "f2_weighted")
 
@@ -45,15 +46,15 @@ def test_classification_agrees_with_scikit_learn(classes, positive, weighted):
         "recall_macro": sk.recall_score(y, labels, average="macro", **w),
         "f2_weighted": sk.fbeta_score(y, labels, beta=2, average="weighted", **w),
     }
-    names = (*default_metrics("classification"), *EXTRA)
-    found = score("classification", y, scores, positive=positive, weight=weight, names=names)
+    names = (*CLASSIFICATION.metrics, *EXTRA)
+    found = score(CLASSIFICATION, y, scores, positive=positive, weight=weight, names=names)
     assert found == pytest.approx(expected, rel=1e-10)
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")
 def test_classes_that_are_absent_or_never_predicted_count_as_in_scikit_learn():
     y, labels = np.array([0, 0, 1, 1, 2]), np.array([0, 3, 1, 0, 0])
-    found = score("classification", y, np.eye(5)[labels])
+    found = score(CLASSIFICATION, y, np.eye(5)[labels])
     assert found["balanced_accuracy"] == pytest.approx(sk.balanced_accuracy_score(y, labels))
     for name in ("precision", "recall", "f1"):
         theirs = getattr(sk, f"{name}_score")(y, labels, average="macro", zero_division=0)
@@ -72,35 +73,35 @@ def test_regression_agrees_with_scikit_learn(weighted):
         "mse": sk.mean_squared_error,
     }
     expected = {name: metric(y, guess, sample_weight=weight) for name, metric in theirs.items()}
-    found = score("regression", y, guess[:, None], weight=weight, names=theirs)
+    found = score(REGRESSION, y, guess[:, None], weight=weight, names=theirs)
     assert found == pytest.approx(expected)
 
 
 def test_anomaly_scores_are_ranked_against_the_marks():
     y, scores, _ = classified(2, False)
-    found = score("anomaly", y, scores[:, 1:])
+    found = score(ANOMALY, y, scores[:, 1:])
     assert found["roc_auc"] == pytest.approx(sk.roc_auc_score(y, scores[:, 1]))
     assert found["pr_auc"] == pytest.approx(sk.average_precision_score(y, scores[:, 1]))
 
 
 def test_given_decisions_are_scored_in_place_of_the_top_class():
     y, scores = np.array([0, 1, 1]), np.array([[0.9, 0.1], [0.7, 0.3], [0.6, 0.4]])
-    assert score("classification", y, scores, predicted=y, names=["accuracy"]) == {"accuracy": 1}
+    assert score(CLASSIFICATION, y, scores, predicted=y, names=["accuracy"]) == {"accuracy": 1}
 
 
 def test_what_the_rows_cannot_define_is_nan():
-    one_class = score("classification", np.zeros(3, int), np.full((3, 2), 0.5), positive=1)
+    one_class = score(CLASSIFICATION, np.zeros(3, int), np.full((3, 2), 0.5), positive=1)
     assert [name for name, value in one_class.items() if np.isnan(value)] == ["roc_auc", "pr_auc"]
-    assert np.isnan(score("regression", np.full(3, 0.1), np.ones((3, 1)))["r2"])
-    assert np.isnan(list(score("regression", np.zeros(0), np.zeros((0, 1))).values())).all()
+    assert np.isnan(score(REGRESSION, np.full(3, 0.1), np.ones((3, 1)))["r2"])
+    assert np.isnan(list(score(REGRESSION, np.zeros(0), np.zeros((0, 1))).values())).all()
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
 def test_influence_is_the_derivative_by_a_rows_weight(classes):
     y, scores, weight = classified(classes or 3, True, rows=40)
-    options = {"task": "classification", "names": (*default_metrics("classification"), *EXTRA)}
+    options = {"task": CLASSIFICATION, "names": (*CLASSIFICATION.metrics, *EXTRA)}
     if not classes:
-        y, options = y.astype(float), {"task": "regression", "names": ("rmse", "mae", "r2")}
+        y, options = y.astype(float), {"task": REGRESSION, "names": ("rmse", "mae", "r2")}
     options |= {"y": y, "scores": scores, "positive": 1 if classes == 2 else None}
     before = estimates(weight=weight, **options)
     for row in range(0, 40, 3):
@@ -118,15 +119,15 @@ def test_t_quantile_matches_the_tables():
 def test_names_are_checked_against_the_task():
     assert higher_is_better("f2") and not higher_is_better("log_loss")
     with pytest.raises(InputError, match=r"sweep\.metric: 'accuracy'.*rmse, mae, r2"):
-        check_metric("accuracy", "regression", "sweep.metric")
+        check_metric("accuracy", REGRESSION, "sweep.metric")
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_errors_whose_squares_are_out_of_range_are_still_scored(scale):
     y, predicted = np.array([1.0, 2, 4, 8]), np.array([[2.0], [2], [3], [5]])
     plain, scaled = (
-        score("regression", y, predicted),
-        score("regression", y * scale, predicted * scale),
+        score(REGRESSION, y, predicted),
+        score(REGRESSION, y * scale, predicted * scale),
     )
     assert scaled["rmse"] / scale == pytest.approx(plain["rmse"])
     assert scaled["r2"] == pytest.approx(plain["r2"])

@@ -4,18 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfcli.data.schema import Column, Schema
+from rfcli.data.columns import Column
+from rfcli.data.schema import Schema
 from rfcli.data.seen import SeenRows
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
+from rfcli.task import TASKS
 
 COLUMNS = (Column("a"), Column("b"), Column("colour", "category", ("red", "green", "blue", "grey")))
 
 
-def schema_for(task, classes=2):
-    if task != "classification":
+def schema_for(task, classes=2, positive=1):
+    task = TASKS[str(task)]
+    if not task.predicts_classes:
         return Schema(COLUMNS, "y", task)
-    return Schema(COLUMNS, "y", task, tuple("pqrs"[:classes]), 1 if classes == 2 else None)
+    return Schema(COLUMNS, "y", task, tuple("pqrs"[:classes]), positive if classes == 2 else None)
 
 
 def mixed(task="classification", rows=200, classes=2, seed=0):
@@ -45,7 +48,7 @@ def noisier_to_the_right(rows, seed):
 
 
 def fitted(sample, seed=1, **settings):
-    schema = schema_for(sample.task, len(sample.classes))
+    schema = schema_for(sample.task, len(sample.classes), sample.positive)
     return train(ModelSettings(**settings), sample, seed=seed, jobs=1, schema=schema)
 
 

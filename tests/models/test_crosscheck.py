@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from rfcli.models.storage import load, save
+from rfcli.models.storage.file import load, save
 from tests.models.samples import fitted, mixed
 
 

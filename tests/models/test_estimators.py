@@ -16,7 +16,7 @@ from rfcli import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from rfcli.models.storage import save
+from rfcli.models.storage.file import save
 from tests.models.samples import fitted, mixed
 from tests.running import start_python
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from rfcli.models.linear import fit_linear
+from rfcli.models.kinds.linear import fit_linear
+from rfcli.task import REGRESSION
 from tests.models.samples import fitted, mixed
 
 
@@ -22,7 +23,7 @@ def test_it_finds_the_optimum_that_scikit_learn_finds(data):
     weight = np.random.default_rng(0).uniform(0.1, 2, 200)
     sample = replace(mixed(**data), weight=weight * 1000)
     design = spelled_out(sample, weight)
-    if sample.task == "regression":
+    if sample.task == REGRESSION:
         peer = Ridge().fit(design, sample.y, weight / weight.mean())
         expected = peer.predict(design)[:, None]
     else:
@@ -74,4 +75,4 @@ def test_contributions_add_up_to_the_prediction():
     sample = mixed(classes=3)
     model = fit_linear(sample, 1)
     margins = model.coefficients[0] + model.contributions(sample.x).sum(axis=1)
-    np.testing.assert_allclose(model.finish(margins), model.predict(sample.x))
+    np.testing.assert_allclose(model.inverse_link(margins), model.predict(sample.x))

@@ -2,15 +2,16 @@ import pytest
 from pydantic import ValidationError
 
 from rfcli.errors import InputError
-from rfcli.models.settings import KEYS, ModelSettings
+from rfcli.models.kind import KINDS
+from rfcli.models.settings import ModelSettings
 from tests.models.samples import fitted, mixed
 
 
-@pytest.mark.parametrize("kind", KEYS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_dump_validates_again(kind):
     settings = ModelSettings.model_validate(kind)
     dump = settings.model_dump(mode="json")
-    assert set(dump) == {"name", "kind", *KEYS[kind]}
+    assert set(dump) == {"name", "kind", *KINDS[kind].keys}
     assert ModelSettings.model_validate(dump) == settings
 
 
@@ -48,10 +49,10 @@ def test_a_new_kind_keeps_only_what_was_chosen_and_still_applies():
     [
         ({"task": "regression"}, {"calibration": "platt"}, "is for classification"),
         ({"task": "regression"}, {"criterion": "gini"}, "is for classification"),
-        ({"task": "regression"}, {"kind": "adaboost"}, "use kind boosting"),
+        ({"task": "regression"}, {"kind": "adaboost"}, "kind from: .*boosting"),
         ({}, {"interval": 0.9}, "is for regression"),
-        ({}, {"kind": "isolation"}, "--task anomaly"),
-        ({"task": "anomaly"}, {}, "needs a target"),
+        ({}, {"kind": "isolation"}, "data.task=anomaly"),
+        ({"task": "anomaly"}, {}, "kind from: isolation"),
         ({"classes": 3}, {"threshold": 0.3}, "two classes"),
     ],
 )

@@ -11,8 +11,8 @@ from hypothesis.extra import numpy as arrays
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from rfcli.errors import InputError
-from rfcli.models import packing
-from rfcli.models.storage import load, save
+from rfcli.models.storage import packing
+from rfcli.models.storage.file import load, save
 from tests.models.samples import STORABLE, answers, fitted, mixed, storable
 
 model = cache(storable)

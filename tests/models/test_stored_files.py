@@ -5,12 +5,14 @@ The folders of earlier formats are never rewritten.
 """
 
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rfcli.models.storage import FORMAT, PARTS, load, save
+from rfcli.models.storage import parts
+from rfcli.models.storage.file import FORMAT, load, save
 from rfcli.trees.bags import Bags
 from tests.models.samples import STORABLE, answers, storable
 
@@ -31,7 +33,17 @@ def test_a_stored_file_gives_its_recorded_answers(path):
 
 def test_the_current_format_has_a_file_with_every_part():
     content = b"".join(path.read_bytes() for path in CURRENT.glob("*.npz"))
-    assert [part for part in PARTS if f'"part":"{part}"'.encode() not in content] == []
+    keys = [key for own in parts.FIELDS.values() for key in own]
+    absent = {key for key in keys if f'"{key}":'.encode() not in content}
+    tagged = [name for name in parts.FIELDS if f'"part":"{name}"'.encode() in content]
+    assert absent <= set(parts.FIELDS["Choice"])
+    assert set(parts.FIELDS) - set(tagged) == {"Schema", "Column", "Cleaning", "Choice"}
+
+
+def test_the_written_format_leaves_no_field_of_a_class_unsaved():
+    for name, own in parts.FIELDS.items():
+        stored = {parts.ATTRIBUTES.get((name, key), key) for key in own}
+        assert stored == {field.name for field in fields(parts.CLASSES[name]) if field.init}
 
 
 def test_the_bags_that_a_stored_model_draws_again_never_change():

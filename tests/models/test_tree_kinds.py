@@ -7,8 +7,9 @@ from sklearn.metrics import roc_auc_score
 
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
-from rfcli.models.forest import fit_forest
+from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.settings import ModelSettings
+from rfcli.task import ANOMALY, REGRESSION
 from tests.trees.cases import assert_same_trees, fit, mixed_sample, sample_of
 
 
@@ -72,7 +73,7 @@ def test_isolation_scores_agree_with_scikit_learns_and_find_outliers():
     random = np.random.default_rng(0)
     x = np.vstack([random.normal(size=(980, 3)), random.uniform(-8, 8, (20, 3))])
     labels = (np.arange(1000) >= 980) * 1
-    scores = fit(Sample(x, np.zeros(3, int), "anomaly", labels), kind="isolation").predict(x)[:, 0]
+    scores = fit(Sample(x, np.zeros(3, int), ANOMALY, labels), kind="isolation").predict(x)[:, 0]
     expected = -ensemble.IsolationForest(n_estimators=200, random_state=0).fit(x).score_samples(x)
     assert np.abs(scores - expected).mean() < 0.02
     assert roc_auc_score(labels, scores) > 0.95
@@ -87,7 +88,7 @@ def test_a_forest_too_large_to_hold_is_refused_with_the_estimate():
 def test_the_default_for_quantities_is_not_starved_by_one_strong_feature():
     x = np.random.default_rng(0).uniform(size=(1200, 12))
     y = np.sin(12 * x[:, 0]) * (1 + x[:, 1])
-    sample = Sample(x[:600], np.zeros(12, int), "regression", y[:600])
+    sample = Sample(x[:600], np.zeros(12, int), REGRESSION, y[:600])
 
     def r2(rule):
         forest = fit_forest(ModelSettings(trees=40, max_features=rule), sample, seed=0, jobs=1)

@@ -156,7 +156,7 @@ def test_a_prediction_run_is_reported():
     rf("predict", examples.quantity(), table, "--no-figures", "--out", "predicted")
     done = rf("report", "predicted", "--set", "figures.formats=svg")
     assert "predict/figures/predictions.svg" in page_of(done)
-    assert "predicted 300 rows" in done.out
+    assert "predicted: 300," in done.out
     assert "on the test rows" not in done.out
 
 

@@ -2,16 +2,16 @@ import re
 import shutil
 import string
 import subprocess
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.report import markup
-from rfcli.report.exhibits import Exhibit
-from rfcli.results.prose import Prose, number
+from rfcli.render import markup
+from rfcli.render.document import DisplayTable
+from rfcli.render.prose import Prose, number
+from rfcli.words import _entries
 from tests.report import examples
 from tests.running import rf
 
@@ -65,10 +65,8 @@ def test_both_languages_of_an_entry_take_the_same_values():
     def fields(template):
         return {name for _, name, _, _ in string.Formatter().parse(template) if name}
 
-    for file in Prose("en").files:
-        for section in tomllib.loads(file.read_text(encoding="utf-8")).values():
-            for english, chinese in section.values():
-                assert fields(english) == fields(chinese), english
+    for english, chinese in _entries().values():
+        assert fields(english) == fields(chinese), english
 
 
 def test_chinese_is_spaced_from_latin_values_and_names_are_left_alone():
@@ -78,7 +76,7 @@ def test_chinese_is_spaced_from_latin_values_and_names_are_left_alone():
 
 
 def test_markup_keeps_users_text_as_text():
-    table = Exhibit("T", ["a|b", "n"], [["[1] $x_1$ & 5%", "−1"], ["<b>\n*c*", "2"]], "lr")
+    table = DisplayTable("T", ["a|b", "n"], [["[1] $x_1$ & 5%", "−1"], ["<b>\n*c*", "2"]], "lr")
     assert markup.markdown_table(table).splitlines()[2:] == [
         r"| a\|b | n |",
         "| :--- | ---: |",
@@ -107,7 +105,7 @@ SYMBOLS = ["β-carotene", "PM2.5 (μg/m³)", "age ≥ 65", "µS ± 2 ℃", "CO�
 
 @pytest.mark.skipif(not shutil.which("xelatex"), reason="needs XeLaTeX")
 def test_the_latex_compiles_as_it_says_with_no_character_lost():
-    text = markup.latex_file([Exhibit("T", ["name"], [[name] for name in SYMBOLS], "l")])
+    text = markup.latex_file([DisplayTable("T", ["name"], [[name] for name in SYMBOLS], "l")])
     assert text.startswith("% Compile with XeLaTeX")
     preamble = "\n".join(re.findall(r"^% (\\.*)", text, re.MULTILINE))
     document = f"\\documentclass{{article}}{preamble}\\begin{{document}}{text}\\end{{document}}"

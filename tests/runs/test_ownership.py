@@ -81,7 +81,7 @@ def test_latest_stops_after_a_failed_train(trained, fault):
     done = rf(*PREDICT, "--quiet")
     assert done.status == 2 and "newest attempt to train failed" in done.err
     again = rf(*TRAIN).folder
-    assert f"Predicted 'y' for 80 rows with the forest of {again}" in rf(*PREDICT, "--quiet").out
+    assert f"The model is that of run {again}." in rf(*PREDICT, "--quiet").out
 
 
 def test_a_file_that_a_spreadsheet_holds_open_is_named_and_the_earlier_run_stays(

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rfcli.analyses.result import Result
 from rfcli.runs.folder import FORMAT, RunFolder
 from tests.running import rf
 
@@ -23,6 +24,6 @@ def test_its_model_still_gives_its_predictions(run):
 
 @each_format
 def test_it_can_still_be_reported_and_listed(run):
-    score = f"{RunFolder.open(run).facts['headline']['value']:.3f}"
+    score = f"{Result.open(RunFolder.open(run)).summary.headline.value:.3f}"
     assert score in (rf("report", run, "--no-figures").folder / "report.html").read_text("utf-8")
     assert score in rf("runs", STORED).out

@@ -7,15 +7,16 @@ import numpy as np
 from rfcli.data.sample import Sample
 from rfcli.models.fitting import fit_model
 from rfcli.models.settings import ModelSettings
+from rfcli.task import CLASSIFICATION, REGRESSION
 
 
 def sample_of(x, y, levels=None, **per_row):
     x, y = np.asarray(x, float).reshape(len(y), -1), np.asarray(y)
     levels = np.zeros(x.shape[1], int) if levels is None else np.asarray(levels)
     if y.dtype.kind == "f":
-        return Sample(x, levels, "regression", y, **per_row)
+        return Sample(x, levels, REGRESSION, y, **per_row)
     classes = tuple(map(str, range(max(2, y.max() + 1))))
-    return Sample(x, levels, "classification", y.astype(int), classes, **per_row)
+    return Sample(x, levels, CLASSIFICATION, y.astype(int), classes, **per_row)
 
 
 def fit(sample, seed=0, jobs=1, **settings):

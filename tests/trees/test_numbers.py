@@ -5,6 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from rfcli.metrics.scores import score
+from rfcli.task import CLASSIFICATION
 from tests.benchmarks.categories import accuracies
 from tests.trees.cases import fit, mixed_sample, sample_of
 
@@ -118,7 +119,7 @@ def test_a_class_of_one_row_does_not_starve_the_others(mode):
     y = np.append(3, np.digitize(x[1:, 0], [-0.5, 0.5]))
     model = fit(sample_of(x[:600], y[:600]), trees=100, class_weight=mode)
     assert (
-        score("classification", y[600:], model.predict(x[600:]), names=["accuracy"])["accuracy"]
+        score(CLASSIFICATION, y[600:], model.predict(x[600:]), names=["accuracy"])["accuracy"]
         > 0.85
     )
 

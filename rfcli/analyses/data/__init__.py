@@ -1,0 +1,1 @@
+"""How each column was read, and what the data looks like."""

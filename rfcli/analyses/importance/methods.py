@@ -1,0 +1,177 @@
+"""Which methods of importance suit the model and split, and on which rows each is measured."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rfcli.analyses.session import Session
+from rfcli.arrays import Ints
+from rfcli.data.folds import FoldPlan, possible_folds
+from rfcli.data.sample import Sample
+from rfcli.explain.detours import Sets
+from rfcli.explain.effects import Effects, chosen_rows
+from rfcli.explain.losses import ROW_LOSSES
+from rfcli.explain.out_of_bag import per_tree_effects
+from rfcli.explain.permutation import permutation_effects
+from rfcli.explain.settings import ImportanceSettings, Method
+from rfcli.metrics.names import check_metric
+from rfcli.models.ensemble import Ensemble, ensemble_of
+from rfcli.models.predictor import Predictor
+from rfcli.task import Task
+
+ROW_NAMES = {"oob": "out-of-bag", "test": "test", "cv": "cross-validated", "train": "training"}
+FEWEST_IN_FOLD = 4
+SHUFFLING: tuple[Method, ...] = ("oob_permutation", "permutation")
+
+
+def chosen_metric(settings: ImportanceSettings, task: Task) -> str:
+    if settings.metric in ("auto", task.row_loss):
+        return task.row_loss
+    check_metric(settings.metric, task, "importance.metric")
+    return "squared_error" if settings.metric == "mse" else settings.metric
+
+
+@dataclass
+class Methods:
+    session: Session
+    _singles: dict[tuple[Method, str], Effects] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> ImportanceSettings:
+        return self.session.config.importance
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        predictor = self.session.training(self.session.config.model).predictor
+        return replace(predictor, model=ensemble_of(predictor.model) or predictor.model)
+
+    @property
+    def metric(self) -> str:
+        return chosen_metric(self.settings, self.session.dataset.train.task)
+
+    def obstacle(self, method: Method) -> str | None:
+        """Why a method does not apply, if it does not."""
+        model, sample = self.predictor.model, self.session.dataset.train
+        kind = f"model.kind {self.predictor.settings.kind}"
+        if method == "permutation":
+            return None
+        if not isinstance(model, Ensemble):
+            return f"{kind} is not a sum of trees"
+        if method == "mdi" and not sample.task.is_supervised:
+            return f"{kind} cuts at random"
+        if method != "oob_permutation":
+            return None
+        if not model.has_out_of_bag or not model.left_out(range(min(model.tree_count, 10))).any():
+            return "this model has no out-of-bag rows"
+        return (
+            None if sample.time is None else "with data.time the trees have seen those rows' future"
+        )
+
+    @cached_property
+    def leading(self) -> Method:
+        wanted = self.settings.method
+        obstacle = self.obstacle(wanted)
+        if obstacle is None and wanted == "oob_permutation" and self.metric not in ROW_LOSSES:
+            obstacle = f"{self.metric} cannot be measured tree by tree"
+        if obstacle is None:
+            return wanted
+        rows = ROW_NAMES[self.split("permutation")]
+        self.session.note(
+            f"FeatureRanking by permutation on {rows} rows, not {wanted}: {obstacle}."
+        )
+        return "permutation"
+
+    @cached_property
+    def shown(self) -> list[Method]:
+        """The leading method, then those shown beside it."""
+        wanted: list[Method] = [self.leading, "oob_permutation"]
+        # Refitting on folds that nobody asked for is worth it only where nothing else will do.
+        if self.split("permutation") != "cv" or self.session.config.split.folds:
+            wanted.append("permutation")
+        wanted += ["permutation", "mdi"] if self.obstacle("oob_permutation") else ["mdi"]
+        if self.settings.shap:
+            wanted.append("shap")
+            if obstacle := self.obstacle("shap"):
+                self.session.warn(f"No SHAP values: {obstacle}.")
+        return [method for method in dict.fromkeys(wanted) if not self.obstacle(method)]
+
+    @property
+    def shuffling(self) -> Method:
+        """The method for groups and classes, which only shuffling can measure."""
+        return next(method for method in self.shown if method in SHUFFLING)
+
+    def split(self, method: Method) -> str:
+        """The rows that a method is measured on."""
+        dataset = self.session.dataset
+        if method in ("oob_permutation", "mdi"):
+            return "train" if method == "mdi" else "oob"
+        if dataset.test is not None and len(dataset.test) > 1:
+            return "test"
+        return "train" if method == "shap" or not dataset.train.task.is_supervised else "cv"
+
+    def sample(self, method: Method) -> Sample:
+        dataset = self.session.dataset
+        return dataset.test if dataset.test and self.split(method) == "test" else dataset.train
+
+    def metric_of(self, method: Method) -> str:
+        if method not in SHUFFLING:
+            return "impurity" if method == "mdi" else "mean_abs_shap"
+        return self.metric if method == "permutation" else self.row_metric
+
+    @property
+    def row_metric(self) -> str:
+        """The chosen metric if each row has a loss by it, else the default."""
+        return self.metric if self.metric in ROW_LOSSES else self.predictor.task.row_loss
+
+    def of_features(self, method: Method, metric: str) -> Effects:
+        if (method, metric) not in self._singles:
+            sets = Sets.singles(len(self.session.dataset.schema.features))
+            self._singles[method, metric] = self.of_sets(method, metric, sets)
+        return self._singles[method, metric]
+
+    def of_sets(self, method: Method, metric: str, sets: Sets) -> Effects:
+        session, sample, rows = self.session, self.sample(method), self._rows(method)
+        judges = self._judges(rows) if method == "permutation" else []
+        with session.progress(f"Shuffling {ROW_NAMES[self.split(method)]} rows") as progress:
+            options: dict = {"repeats": self.settings.repeats, "seed": session.config.seed}
+            options |= {"jobs": session.jobs, "metric": metric, "progress": progress}
+            if method == "oob_permutation":
+                assert isinstance(self.predictor.model, Ensemble)
+                return per_tree_effects(self.predictor.model, sample, rows, sets, **options)
+            return Effects.joined(
+                [permutation_effects(judge, sample, own, sets, **options) for judge, own in judges]
+            )
+
+    def _rows(self, method: Method) -> Ints:
+        sample = self.sample(method)
+        rows = chosen_rows(sample, self.settings.rows, self.session.config.seed)
+        if len(rows) < (len(sample) if sample.weight is None else np.count_nonzero(sample.weight)):
+            self.session.note(
+                f"Importance is measured on {len(rows):,} of the {len(sample):,} "
+                f"{ROW_NAMES[self.split(method)]} rows, drawn at random (importance.rows)."
+            )
+        return rows
+
+    def _judges(self, rows: Ints) -> list[tuple[Predictor, Ints]]:
+        """Each model with those of the rows that it was not fitted on."""
+        if self.split("permutation") != "cv":
+            return [(self.predictor, rows)]
+        judges = [(judge, rows[np.isin(rows, held)]) for held, judge in self._fold_models]
+        return [(judge, own) for judge, own in judges if len(own)]
+
+    @cached_property
+    def _fold_models(self) -> list[tuple[Ints, Predictor]]:
+        session, config, sample = self.session, self.session.config, self.session.dataset.train
+        # Within a fold of one row or one group, as in leave-one-out, a shuffle changes nothing.
+        plan = FoldPlan.of(config.split)
+        if sample.time is None and (most := possible_folds(sample) // FEWEST_IN_FOLD) < plan.most:
+            plan = replace(plan, most=max(2, most))
+        if config.split.folds not in (None, plan.most):
+            session.note(
+                f"Importance uses {plan.most} folds, so that each has enough rows to shuffle."
+            )
+        with session.progress(f"Cross-validating {config.model.label}") as progress:
+            return plan.cross_fit(
+                sample, lambda rows, _: session.learn(config.model, rows), progress
+            )

@@ -1,0 +1,253 @@
+"""One config being run: its data and fitted models, each made once, for every analysis to share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rfcli.config import Config
+from rfcli.data.dataset import load_dataset
+from rfcli.data.folds import FoldPlan, check_folds
+from rfcli.data.parts import Dataset
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.evaluation.scoring import Scored, cross_validate
+from rfcli.metrics.names import applies, headline
+from rfcli.models.fitting import Training, train
+from rfcli.models.kind import POSTPROCESS_KEYS
+from rfcli.models.predictor import Predictor
+from rfcli.models.settings import ModelSettings
+from rfcli.models.storage.file import load
+from rfcli.parallel import Progress
+from rfcli.runs.folder import RunFolder
+from rfcli.runs.record import Joined, SavedModel, Setup, Suspects
+from rfcli.tuning.nested import choose_again, rows_digest
+
+_LISTED = 100
+_SMALLEST, _LARGEST = 1e-70, 1e70
+"""The interval of a squared error rests on the target's fourth power, which must fit in a float."""
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Where a session's messages go while it works. The default is silent."""
+
+    note: Callable[[str], None] = lambda text: None
+    warn: Callable[[str], None] = lambda text: None
+    progress: Callable[[str], AbstractContextManager[Progress]] = lambda label: nullcontext(
+        lambda done, total: None
+    )
+
+
+@dataclass
+class Session:
+    config: Config
+    source_run: RunFolder | None = None
+    overridden: bool = False
+    """Whether the caller changed the source run's data, split, seed or model."""
+    frame: pd.DataFrame | None = None
+    """The table, where it was given in place of a file."""
+    jobs: int = 1
+    reporter: Reporter = field(default_factory=Reporter)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _dataset: Dataset | None = None
+    _trainings: dict[tuple[str, int], Training] = field(default_factory=dict)
+    _held_out: dict[str, Scored] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+            self.reporter.note(text)
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+            self.reporter.warn(text)
+
+    def progress(self, label: str) -> AbstractContextManager[Progress]:
+        return self.reporter.progress(label)
+
+    def explore(self, need_target: bool = False) -> Dataset:
+        """The data, which may have no target."""
+        data = self.config.data
+        lacks_target = data.path and data.target is None and data.task != "anomaly"
+        if self._dataset is None or (need_target and lacks_target):
+            self._dataset = load_dataset(data, self.config.split, need_target, self.frame)
+            for text in self._dataset.notes:
+                self.note(text)
+            for text in self._dataset.warnings:
+                self.warn(text)
+        return self._dataset
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The data, checked to be fit to learn from."""
+        dataset = self.explore(need_target=True)
+        _check_target_size(dataset)
+        if self.config.split.folds:
+            check_folds(dataset.train, self.config.split.folds)
+        return dataset
+
+    def setup(self, held_out: Sequence[Scored] = ()) -> Setup:
+        """`held_out` is what scored each model, the main one first."""
+        config, dataset = self.config, self.explore()
+        schema, train, data = dataset.schema, dataset.train, config.data
+        return Setup(
+            name=config.name,
+            source=data.path.name if data.path else data.generator or "rectangle",
+            task=train.task,
+            target=schema.target,
+            classes=list(train.classes),
+            positive=schema.positive_label,
+            features=len(schema.features),
+            train_rows=len(train),
+            test_rows=len(dataset.test or ()),
+            model=config.model.label,
+            kind=config.model.kind,
+            trees=config.model.trees,
+            auto_features=train.task.max_features,
+            leading_metric=self.metric,
+            left_out=dataset.left_out,
+            date_parts=list(schema.date_parts),
+            group=dataset.group,
+            copies=dataset.copies,
+            joins=[Joined(**join) for join in dataset.joins],
+            missing={name: list(codes) for name, codes in schema.cleaning.missing[:_LISTED]},
+            suspects=Suspects(**dataset.suspects),
+            notes=list(self.notes),
+            split=held_out[0].split if held_out else None,
+            held_out={part.model: part.split for part in held_out},
+        )
+
+    def training(self, settings: ModelSettings, seed: int | None = None) -> Training:
+        """The model fitted on the training rows. No trees are grown twice."""
+        key = (settings.model_dump_json(), self.config.seed if seed is None else seed)
+        if key not in self._trainings:
+            sample, schema = self.dataset.train, self.dataset.schema
+            model = self._cut_from_earlier(settings, key[1]) or self._saved_model(settings, key[1])
+            with self.progress(f"Fitting {settings.label}") as progress:
+                self._trainings[key] = train(
+                    settings, sample, seed=key[1], jobs=self.jobs,
+                    schema=schema, progress=progress, model=model,
+                )  # fmt: skip
+        return self._trainings[key]
+
+    @property
+    def metric(self) -> str:
+        """The metric that leads: the one that the config tunes for, or else the data's own."""
+        asked, sample = self.config.sweep.metric, self.explore().train
+        return asked if applies(asked, sample.task) else headline(sample.task, sample.class_sizes())
+
+    def is_tuned(self, settings: ModelSettings) -> bool:
+        return settings == self.config.model and bool(self.config.tunings)
+
+    def has_fair_test_rows(self, settings: ModelSettings) -> bool:
+        """Whether there are test rows, and none of them had a say in these settings."""
+        rows = rows_digest(self.dataset.train)
+        tunings = self.config.tunings if self.is_tuned(settings) else ()
+        return self.dataset.test is not None and all(tuning.rows == rows for tuning in tunings)
+
+    def learn(self, settings: ModelSettings, rows: Sample) -> Predictor:
+        """All that is learned from data, from these rows alone: a sweep's choice too."""
+        seed, jobs = self.config.seed, self.jobs
+        if self.is_tuned(settings):
+            self.note(
+                "A sweep chose these settings, so the choice is made again without the rows that "
+                "score it. The saved model has the config's own."
+            )
+            settings = choose_again(self.config.tunings, settings, rows, seed=seed, jobs=jobs)
+        return train(settings, rows, seed=seed, jobs=jobs).predictor
+
+    def held_out(self, settings: ModelSettings) -> Scored:
+        """The most direct honest evidence there is: test rows, folds, or out-of-bag rows."""
+        key = settings.model_dump_json()
+        if key not in self._held_out:
+            self._held_out[key] = self._score(settings)
+        return self._held_out[key]
+
+    def out_of_bag(self, settings: ModelSettings) -> Scored | None:
+        """None for a tuned model too, as these are the rows that chose it."""
+        if self.is_tuned(settings):
+            return None
+        return Scored.out_of_bag(settings.label, self.training(settings), self.dataset.train)
+
+    def _score(self, settings: ModelSettings) -> Scored:
+        label, dataset, split = settings.label, self.dataset, self.config.split
+        predictor = self.training(settings).predictor
+        if dataset.test is not None:
+            if not self.has_fair_test_rows(settings):
+                predictor = self.learn(settings, dataset.train)
+            return Scored.of(label, "test", predictor, dataset.test, self.jobs)
+        if split.folds:
+            return self.out_of_fold(settings)
+        if not dataset.train.task.is_supervised:
+            return Scored.of(label, "train", predictor, dataset.train, self.jobs)
+        scored = self.out_of_bag(settings)
+        if scored is not None and scored.answered.any():
+            return scored
+        self.note(f"With no test or out-of-bag rows, {label} is scored by cross-validation.")
+        return self.out_of_fold(settings)
+
+    def out_of_fold(self, settings: ModelSettings) -> Scored:
+        plan, learn = FoldPlan.of(self.config.split), partial(self.learn, settings)
+        with self.progress(f"Cross-validating {settings.label}") as progress:
+            sample = self.dataset.train
+            return cross_validate(settings.label, learn, sample, plan, self.jobs, progress)
+
+    def _cut_from_earlier(self, settings: ModelSettings, seed: int) -> Any:
+        """A forest's first k trees are the k-tree forest."""
+        for (_, earlier_seed), training in self._trainings.items():
+            earlier, model = training.predictor.settings, training.predictor.model
+            if earlier_seed != seed or _recipe(earlier) != _recipe(settings):
+                continue
+            if earlier.trees == settings.trees:
+                return model
+            if earlier.trees > settings.trees and settings.traits.is_forest:
+                return model.first(settings.trees)  # type: ignore[attr-defined]
+        return None
+
+    def _saved_model(self, settings: ModelSettings, seed: int) -> Any:
+        """The source run's model, if fitting again would give that very model."""
+        path = self.source_run and self.source_run.model_path
+        is_main = (settings, seed) == (self.config.model, self.config.seed)
+        # Another library's forest is saved without its bags, and so its out-of-bag scores.
+        is_foreign = settings.traits.averages and not settings.traits.is_forest
+        if not path or not is_main or self.overridden or is_foreign:
+            return None
+        run, task = RunFolder.open(path.parent), self.dataset.train.task
+        stored = run.summary(SavedModel)
+        if run.info.get("data_hash") != self.dataset.hash:
+            self.warn("The data has changed, or is now split otherwise, so the model is refitted.")
+        elif stored.refit:
+            self.note("The saved model has seen the test rows, so one is fitted without them.")
+        elif settings.max_features == "auto" and run.setup.auto_features != task.max_features:
+            self.note("max_features: auto has changed since the run, so the model is refitted.")
+        elif (
+            stored.fingerprint == self.config.fingerprint()
+            and (saved := load(path)).settings == settings
+        ):
+            self.note("Using the run's saved model.")
+            return saved.model
+        return None
+
+
+def _recipe(settings: ModelSettings) -> dict[str, Any]:
+    return settings.model_dump(exclude={"name", "trees", *POSTPROCESS_KEYS})
+
+
+def _check_target_size(dataset: Dataset) -> None:
+    if dataset.train.task.has_labels:
+        return
+    parts = [part for part in (dataset.train, dataset.test) if part is not None]
+    size = max(np.abs(part.y).max(initial=0) for part in parts)
+    if size and not _SMALLEST <= size <= _LARGEST:
+        raise InputError(
+            f"The largest value of the target {dataset.schema.target!r} has the size {size:.3g}, "
+            f"and errors can only be measured from {_SMALLEST:g} to {_LARGEST:g}. Give it in other "
+            "units or as a logarithm; if that value stands for a missing one, leave it blank."
+        )

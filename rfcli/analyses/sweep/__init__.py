@@ -1,0 +1,1 @@
+"""Scoring many settings, and naming the best."""

@@ -1,0 +1,1 @@
+"""Fitting the model and those compared with it, and scoring them all."""

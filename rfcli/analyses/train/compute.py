@@ -1,0 +1,185 @@
+"""The tables of a training run: scores, predictions, and what each model holds."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from rfcli.analyses.contents import Draft
+from rfcli.analyses.session import Session
+from rfcli.analyses.train.illustrations import illustrate
+from rfcli.evaluation.scoring import Scored, baselines
+from rfcli.evaluation.tables import (
+    as_written,
+    class_table,
+    comparison_table,
+    confusion_table,
+    curve_table,
+    metrics_table,
+    prediction_table,
+    reliability_table,
+)
+from rfcli.io.writing import beside
+from rfcli.metrics.names import check_metric
+from rfcli.models.fitting import Training, train
+from rfcli.models.model import HasImpurity
+from rfcli.models.predictor import Predictor
+from rfcli.models.settings import ModelSettings, check_task
+from rfcli.models.storage.file import can_save
+from rfcli.runs.record import Headline, SavedModel
+from rfcli.runs.tables import first
+
+LISTED_ANOMALIES = 100
+
+
+class TrainSummary(SavedModel):
+    threshold: float | None = None
+    plane: list[str] = []
+    """The two features of the decision regions."""
+    plane_scores: dict[str, float] = {}
+
+
+def compute(draft: Draft, refit: bool = False) -> TrainSummary:
+    session, config = draft.session, draft.session.config
+    _check_before_fitting(session)
+    trainings = {settings.label: _fit(session, settings) for settings in config.models}
+    draft.seconds = {label: training.seconds for label, training in trainings.items()}
+    draft.held_out = [session.held_out(settings) for settings in config.models]
+    main, scored = trainings[config.model.label].predictor, draft.held_out[0]
+
+    draft.tables |= _score_tables(session, draft.held_out)
+    draft.tables |= _predictions(session, main, scored)
+    draft.tables |= _model_tables(trainings)
+    regions = illustrate(draft, trainings)
+
+    refit &= session.dataset.test is not None
+    draft.model = _to_save(session, main, refit)
+    if not can_save(draft.model):
+        session.warn(f"A model of kind {config.model.kind} has no stored form, and is not saved.")
+    lead = first(
+        draft.tables["metrics"], model=scored.model, split=scored.split, metric=session.metric
+    )
+    return TrainSummary(
+        headline=None if lead is None else Headline.model_validate(lead.to_dict()),
+        refit=refit, fingerprint=config.fingerprint(), threshold=main.threshold, **regions,
+    )  # fmt: skip
+
+
+def _check_before_fitting(session: Session) -> None:
+    sample = session.dataset.train
+    for name in session.config.metrics:
+        check_metric(name, sample.task, "metrics")
+    for settings in session.config.models:
+        check_task(settings, sample)
+
+
+def _fit(session: Session, settings: ModelSettings) -> Training:
+    training = session.training(settings)
+    for text in training.notes:
+        session.note(text if settings == session.config.model else f"{settings.label}: {text}")
+    return training
+
+
+def _score_tables(session: Session, held_out: list[Scored]) -> dict[str, pd.DataFrame]:
+    train_rows, extra = session.dataset.train, (*session.config.metrics, session.metric)
+    main, *others = held_out
+    scored = [
+        part
+        for settings, known in zip(session.config.models, held_out, strict=True)
+        for part in _on_every_split(session, settings, known)
+    ]
+    guesses = baselines(train_rows, scored)
+    others += [guess for guess in guesses if guess.split == main.split]
+    tables = {"metrics": metrics_table([*scored, *guesses], extra)}
+    if others:
+        tables["comparison"] = comparison_table(main, others, extra)
+    if train_rows.task.has_labels:
+        tables["curves"] = curve_table(held_out)
+    if train_rows.task.predicts_classes:
+        tables["class_metrics"] = class_table(part for part in scored if part.split != "train")
+        tables["confusion_matrix"] = confusion_table(main)
+        tables["reliability"] = reliability_table(held_out)
+    return {name: frame for name, frame in tables.items() if len(frame) or name == "metrics"}
+
+
+def _on_every_split(session: Session, settings: ModelSettings, held_out: Scored) -> list[Scored]:
+    if held_out.split == "train":
+        return [held_out]
+    training, sample = session.training(settings), session.dataset.train
+    parts = [
+        Scored.of(settings.label, "train", training.predictor, sample, session.jobs),
+        session.out_of_bag(settings),
+        session.out_of_fold(settings)
+        if session.config.split.folds and held_out.split != "cv"
+        else None,
+        held_out,
+    ]
+    return list({part.split: part for part in parts if part is not None}.values())
+
+
+def _to_save(session: Session, predictor: Predictor, refit: bool) -> Predictor:
+    config, sample = session.config, session.dataset.train
+    if refit:
+        schema, sample = session.dataset.all_labelled()
+        with session.progress("Refitting on all rows") as progress:
+            predictor = train(
+                config.model, sample, seed=config.seed, jobs=session.jobs,
+                schema=schema, progress=progress,
+            ).predictor  # fmt: skip
+    if not sample.task.is_supervised:  # Its labels never reach the model.
+        return predictor
+    return replace(predictor, seen=session.dataset.seen(sample))
+
+
+def _predictions(
+    session: Session, predictor: Predictor, held_out: Scored
+) -> dict[str, pd.DataFrame]:
+    """Held-out and unlabelled rows; in a search for anomalies, every row."""
+    dataset, label = session.dataset, held_out.model
+    parts = [held_out]
+    if not predictor.task.is_supervised and held_out.split == "test":
+        parts.insert(0, Scored.of(label, "train", predictor, dataset.train, session.jobs))
+    frames = [_rows(session, part, labelled=dataset.schema.target is not None) for part in parts]
+    if dataset.unlabelled is not None:
+        parts.append(Scored.of(label, "test", predictor, dataset.unlabelled, session.jobs))
+        frames.append(_rows(session, parts[-1], labelled=False))
+    table = pd.concat(frames, ignore_index=True)
+    tables = {"predictions": table.sort_values(["split", "row"], kind="stable")}
+    if not predictor.task.is_supervised:
+        tables["anomalies"] = _most_unusual(session, parts)
+    return tables
+
+
+def _rows(session: Session, scored: Scored, labelled: bool) -> pd.DataFrame:
+    schema, sample = session.dataset.schema, scored.sample
+    table = prediction_table(schema, scored.scores, scored.predicted, scored.bounds)
+    table.insert(0, "row", sample.row)
+    table.insert(2, "split", scored.split)
+    if labelled:
+        table.insert(3, "actual", as_written(schema, sample.y))
+    return beside(table, session.dataset.ids(sample), at=1)[scored.answered]
+
+
+def _most_unusual(session: Session, parts: list[Scored]) -> pd.DataFrame:
+    frames = []
+    for part in parts:
+        top = (-part.scores[:, 0]).argsort(kind="stable")[:LISTED_ANOMALIES]
+        rows = session.dataset.frame(part.sample).iloc[top]
+        frames.append(beside(rows.iloc[:, :1].assign(score=part.scores[top, 0]), rows.iloc[:, 1:]))
+    table = pd.concat(frames, ignore_index=True)
+    return table.sort_values("score", ascending=False, kind="stable").head(LISTED_ANOMALIES)
+
+
+def _model_tables(trainings: dict[str, Training]) -> dict[str, pd.DataFrame]:
+    mdi, coefficients = [], []
+    for label, training in trainings.items():
+        predictor = training.predictor
+        coefficients += [{"model": label, **term} for term in predictor.coefficients()]
+        if (
+            isinstance(predictor.model, HasImpurity)
+            and predictor.schema
+            and predictor.task.is_supervised
+        ):
+            shares = zip(predictor.schema.features, predictor.model.mdi(), strict=True)
+            mdi += [{"model": label, "feature": name, "value": share} for name, share in shares]
+    found = {"mdi": mdi, "coefficients": coefficients}
+    return {name: pd.DataFrame(rows) for name, rows in found.items() if rows}

@@ -1,0 +1,1 @@
+"""The figures of scores and models. Predicting draws some of them too."""

@@ -1,0 +1,86 @@
+"""The top of a single tree, from left to right, which leaves room for long names."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from rfcli.render.figures import theme
+from rfcli.render.figures.canvas import Canvas
+from rfcli.render.figures.plot import Plot
+from rfcli.runs.tables import where
+
+DEPTH = 3
+BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.5, 1.68, 0.6  # inches
+POINTS = 7.5
+RULE_PHRASES = (
+    " or is blank", " and is not blank", " is not blank", " is blank",
+    " is not one of ", " is one of ", " is not ", " is ", " <= ",
+)  # fmt: skip
+
+
+def tree(canvas: Canvas, plot: Plot) -> None:
+    table = plot.tables["tree"]
+    nodes = where(table, model=table["model"].iloc[0]).query("depth <= @DEPTH").set_index("node")
+    places = _places(nodes)
+    width, height = nodes["depth"].max() * COLUMN + BOX_WIDTH, max(places.values()) + ROW
+    axes = canvas.panel(width + 0.02, height)
+    axes.set(xlim=(-0.01, width + 0.01), ylim=(height - ROW / 2, -ROW / 2), xticks=[], yticks=[])
+    axes.set_axis_off()
+    for (_, node), number in zip(nodes.iterrows(), nodes.index, strict=True):
+        x, y = node["depth"] * COLUMN, places[number]
+        _box(canvas, axes, node, x, y)
+        if node["depth"]:
+            _branch(canvas, axes, node["side"], x, y, places[node["parent"]])
+
+
+def _places(nodes: pd.DataFrame) -> dict[int, float]:
+    """The ends are evenly spaced downwards, and a parent is midway between its children."""
+    places: dict[int, float] = {}
+
+    def place(node: int, top: float) -> float:
+        children = where(nodes, parent=node).index
+        bottom = top if len(children) else top + ROW
+        for child in children:
+            bottom = place(child, bottom)
+        places[node] = sum(places[child] for child in children) / 2 if len(children) else top
+        return bottom
+
+    place(nodes.index[0], 0)
+    return places
+
+
+def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> None:
+    room, asks = BOX_WIDTH - 0.1, pd.notna(node["rule"]) and node["depth"] < DEPTH
+    support = canvas.words("label.node_rows", rows=node["rows"])
+    if asks:
+        lines = canvas.fonts.wrap(_question(canvas, node["rule"]), room, POINTS)
+    else:
+        share = f" ({node['share']:.0%})" if pd.notna(node["share"]) else ""
+        lines = [canvas.fonts.fit(f"→ {node['prediction']}{share}", room, POINTS)]
+        if pd.notna(node["rule"]):
+            support = canvas.words("label.deeper", rows=support)
+    face = "white" if asks else "#DCEEF9"
+    corner = (x, y - BOX_HEIGHT / 2)
+    box = Rectangle(corner, BOX_WIDTH, BOX_HEIGHT, fc=face, ec=theme.GREY, lw=0.6, zorder=2)
+    axes.add_artist(box)
+    middle = {"x": x + BOX_WIDTH / 2, "ha": "center", "va": "center", "in_layout": False}
+    axes.text(y=y - 0.07, s="\n".join(lines), size=POINTS, **middle)  # type: ignore[arg-type]
+    support = canvas.fonts.fit(support, room, 6.5)
+    axes.text(y=y + 0.16, s=support, size=6.5, color=theme.GREY, **middle)  # type: ignore[arg-type]
+
+
+def _question(canvas: Canvas, rule: str) -> str:
+    """The rule in the figure's words. Wording that occurs twice may be in a name, so it stays."""
+    for phrase in RULE_PHRASES:
+        if rule.count(phrase) == 1:
+            rule = rule.replace(phrase, canvas.words(f"rule.{phrase}"))
+    return rule
+
+
+def _branch(canvas: Canvas, axes: Axes, side: str, x: float, y: float, parent_y: float) -> None:
+    bend = x - (COLUMN - BOX_WIDTH) / 2 - 0.55
+    axes.plot([bend, bend, x], [parent_y, y, y], color=theme.GREY, linewidth=0.7, zorder=1)
+    axes.text(
+        bend - 0.04, y + (0.04 if side == "no" else -0.04), canvas.words(f"label.{side}"),
+        size=7, ha="right", va="center", in_layout=False,
+    )  # fmt: skip

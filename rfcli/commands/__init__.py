@@ -1,1 +1,0 @@
-"""A file per command: config in, run folder written, result returned."""

@@ -1,0 +1,156 @@
+"""The library's front door. Each command of `rf` is a few lines over it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rfcli.analyses.contents import recording
+from rfcli.analyses.result import Analysis, Result
+from rfcli.analyses.session import Reporter, Session
+from rfcli.config import Config
+from rfcli.config.overrides import Overrides
+from rfcli.config.sources import DEFAULT_PRESET, Source, resolve, resolve_frame
+from rfcli.config.validation import validate
+from rfcli.config.yaml_text import Document
+from rfcli.errors import InputError, warn_in_python
+from rfcli.parallel import usable_cores
+from rfcli.runs.creation import reopened
+from rfcli.runs.folder import CONFIG, RunFolder
+
+PathLike = str | os.PathLike[str]
+
+
+class Experiment:
+    """One config on one table. The data is read once, and no model is fitted twice.
+
+    `source` is a DataFrame, a table's path, a preset, a YAML config or a run folder. `target`
+    names the column to predict, and `jobs` the most cores to use, by default all. Any other
+    keyword is a key of the config, laid over the source's: `model={"trees": 500}`, `seed=1`.
+
+    Nothing is printed, and nothing is written but by `report` or a result's `save`.
+    """
+
+    def __init__(
+        self,
+        source: pd.DataFrame | PathLike = DEFAULT_PRESET,
+        /,
+        target: str | None = None,
+        *,
+        jobs: int | None = None,
+        **sections: Any,
+    ) -> None:
+        if target is not None:
+            sections["data"] = {**sections.get("data", {}), "target": target}
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs must be 1 or more, or None for all cores, not {jobs}.")
+        overrides, frame = Overrides(values=sections), None
+        if isinstance(source, pd.DataFrame):
+            frame = source.reset_index(drop=True).rename(columns=str)
+            found = resolve_frame(frame, overrides)
+        elif isinstance(source, str | os.PathLike):
+            found = resolve(os.fspath(source), "train", overrides)
+        else:
+            raise InputError(f"Give a DataFrame, a path or a preset, not {type(source).__name__}.")
+        self.session = _session(found, jobs, Reporter(warn=warn_in_python), frame)
+
+    @classmethod
+    def of(cls, source: Source, jobs: int | None, reporter: Reporter) -> Experiment:
+        """For a caller that has found the source itself, and takes the messages."""
+        experiment = cls.__new__(cls)
+        experiment.session = _session(source, jobs, reporter)
+        return experiment
+
+    @property
+    def config(self) -> Config:
+        """With every default filled in."""
+        return self.session.config
+
+    def data(self) -> Result[Any]:
+        """How each column was read, and the split."""
+        return self.run("data")
+
+    def train(self, *, refit: bool = False) -> Result[Any]:
+        """Fit and score the models. With `refit`, the result's model has seen all labelled rows."""
+        return self.run("train", refit=refit)
+
+    def sweep(self, *, cluster: str | None = None) -> Result[Any]:
+        """Try many settings, here or on the Dask scheduler at `cluster`, and name the best."""
+        return self.run("sweep", cluster=cluster)
+
+    def importance(self) -> Result[Any]:
+        """Rank the features, and find which way each acts."""
+        return self.run("importance")
+
+    def predict(
+        self, table: pd.DataFrame | PathLike, *, explain: bool = False, **reading: Any
+    ) -> Result[Any]:
+        """Apply the run's saved model, or else a newly trained one, and score labelled rows.
+
+        `explain` adds SHAP values. `reading` holds keys of `data` that describe the new table.
+        """
+        session = replace(self.session, notes=[], warnings=[])
+        return Analysis.named("predict").run(
+            session, trained=self.trained(), explain=explain,
+            table=table if isinstance(table, pd.DataFrame) else Path(table),
+            reading=validate(Document({"data": reading})).data,
+        )  # fmt: skip
+
+    def report(self, folder: PathLike | None = None, *, figures: bool = True) -> Path:
+        """Write the whole analysis, by default in a dated folder, and return its page."""
+        from rfcli.render.page import PAGE
+        from rfcli.report.writing import write_report
+
+        out = None if folder is None else Path(folder)
+        return write_report([self.session], out, figures)[1].home / PAGE
+
+    def run(self, analysis: str, **options: Any) -> Result[Any]:
+        """Any analysis, by name."""
+        return Analysis.named(analysis).run(self.session, **options)
+
+    def record(self, analysis: str, out: Path | None, figures: bool, **options: Any) -> Result[Any]:
+        """Like `run` and then `save`, but with a folder that shows how far the run came."""
+        frame, warn = self.session.frame, self.session.reporter.warn
+        with recording(analysis, self.config, out, frame, warn=warn) as folder:
+            return self._completed(analysis, folder, figures, **options)
+
+    def resume(self, figures: bool, cluster: str | None = None) -> Result[Any]:
+        """Finish the sweep that this experiment was opened from, in its own folder."""
+        run = self.session.source_run
+        assert run is not None
+        if run.info.get("data_hash") not in (None, self.session.dataset.hash):
+            raise InputError(
+                f"The data has changed since {run.path} was started, so its trials no longer "
+                f"apply. Start afresh with: rf sweep {run.path / CONFIG}"
+            )
+        with reopened(run) as folder:
+            return self._completed("sweep", folder, figures, resume=True, cluster=cluster)
+
+    def trained(self) -> Result[Any]:
+        """The source run's own training, or else a new one."""
+        run = self.session.source_run
+        if run is None or run.model_path is None or self.session.overridden:
+            return self.train()
+        return Result.open(RunFolder.open(run.model_path.parent), self.config)
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.config.name!r} with a {self.config.model.label}>"
+
+    def _completed(
+        self, name: str, folder: RunFolder, figures: bool, **options: Any
+    ) -> Result[Any]:
+        result = Analysis.named(name).run(self.session, folder, **options)
+        result.complete(figures, self.session.reporter.warn)
+        return result
+
+
+def _session(
+    source: Source, jobs: int | None, reporter: Reporter, frame: pd.DataFrame | None = None
+) -> Session:
+    return Session(
+        source.config, source.run, source.overridden, frame, usable_cores(jobs), reporter
+    )

@@ -1,1 +1,0 @@
-"""One function per figure: `painter(sheet, plot)` draws the plot's tables on the sheet."""

@@ -1,0 +1,1 @@
+"""How each kind of model is fitted. `models/kind.py` lists them."""

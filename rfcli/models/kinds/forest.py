@@ -1,0 +1,101 @@
+"""Independent trees, averaged: one tree, bagging, the random forest and extra trees."""
+
+import math
+
+import numpy as np
+
+from rfcli.arrays import Floats, Ints
+from rfcli.data.sample import Sample
+from rfcli.errors import InputError
+from rfcli.models.ensemble import Ensemble
+from rfcli.models.model import class_weights
+from rfcli.models.settings import ModelSettings
+from rfcli.parallel import Progress
+from rfcli.trees.bags import Bags, balancing_rate
+from rfcli.trees.batches import Planting
+from rfcli.trees.columns import prepare_columns
+from rfcli.trees.frontier import Limits
+from rfcli.trees.growing import Grower
+from rfcli.trees.ragged import narrowed
+from rfcli.trees.target import Target
+
+
+def fit_forest(
+    settings: ModelSettings,
+    sample: Sample,
+    *,
+    seed: int,
+    jobs: int,
+    progress: Progress | None = None,
+) -> Ensemble:
+    grower = grower_for(settings, sample, seed, jobs)
+    target = target_for(settings, sample)
+    bags, row_weight = bags_for(settings, sample, seed)
+    # Pure leaves would cancel class weights in the impurity, so they act on the averaged votes.
+    by_class = None
+    if settings.class_weight not in (None, "balanced_subsample"):
+        by_class = class_weights(settings.class_weight, sample)
+    return Ensemble(
+        Planting(grower, target, bags, row_weight, range(settings.trees)).grow(jobs, progress),
+        link="identity" if by_class is None else "reweight",
+        bags=bags,
+        vote=np.ones(settings.trees) if settings.voting == "hard" and target.classes else None,
+        class_weight=by_class,
+        entropy=target.entropy,
+    )
+
+
+def grower_for(settings: ModelSettings, sample: Sample, seed: int, jobs: int) -> Grower:
+    limits = Limits(
+        candidate_count(settings.max_features, sample),
+        settings.max_depth,
+        settings.min_samples_split,
+        settings.min_samples_leaf,
+    )
+    columns = prepare_columns(sample.x, sample.levels, jobs, ranked=settings.kind != "extra_trees")
+    return Grower.of(columns, limits, seed)
+
+
+def target_for(settings: ModelSettings, sample: Sample) -> Target:
+    if not sample.task.predicts_classes:
+        return Target(sample.y.astype(np.float64, copy=False))
+    return Target(narrowed(sample.y), len(sample.classes), entropy=settings.criterion == "entropy")
+
+
+def candidate_count(max_features: str | float, sample: Sample) -> int:
+    """How many features each node tries."""
+    features = sample.x.shape[1]
+    if isinstance(max_features, str):
+        log2 = features.bit_length() - 1
+        rules = {"sqrt": math.isqrt(features), "third": features // 3, "all": features}
+        rules |= {"log2": log2, "log2+1": log2 + 1}
+        rules["two_thirds"] = max(2 * features // 3, min(features, 3))
+        return max(1, rules[sample.task.max_features if max_features == "auto" else max_features])
+    if isinstance(max_features, float):
+        return max(1, int(max_features * features))
+    if max_features > features:
+        raise InputError(
+            f"model.max_features is {max_features}, but there are only {features} features. "
+            "Lower it, or use all."
+        )
+    return max_features
+
+
+def group_codes(sample: Sample) -> Ints | None:
+    """The sample's groups, numbered from 0 without gaps."""
+    return None if sample.group is None else narrowed(np.unique_inverse(sample.group)[1])
+
+
+def bags_for(settings: ModelSettings, sample: Sample, seed: int) -> tuple[Bags, Floats | None]:
+    """The bags, and the row weights that they leave for the impurity and the leaves to use.
+
+    Bootstrap counts carry the weights where they can: that way pure leaves do not cancel them,
+    and a heavy row is still out of a third of the bags.
+    """
+    rate, weight = None, sample.weight
+    if weight is not None and settings.bootstrap:
+        rate, weight = weight / weight[weight > 0].mean(), None
+    if settings.class_weight == "balanced_subsample":
+        rate = balancing_rate(sample.y) * (1.0 if rate is None else rate)
+    replace, fraction = settings.bootstrap, settings.sample_fraction
+    return Bags(seed, len(sample), replace, fraction, group_codes(sample), rate), weight

@@ -1,0 +1,1 @@
+"""The model file. `format.toml` says what it holds."""

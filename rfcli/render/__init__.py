@@ -1,0 +1,1 @@
+"""Showing results: in a terminal, a notebook, a page, Markdown, LaTeX and figures."""

@@ -1,0 +1,101 @@
+"""What is said about results, as text in the reader's language, before any format sets it."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+MEMBER = "– "
+"""In a table, marks a group's member under the group."""
+
+
+@dataclass(frozen=True)
+class DisplayTable:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str  # l or r for each column
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    short: str
+    detail: str
+
+
+class Finding(NamedTuple):
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    file: Path
+    name: str  # as the reader finds it in the report's folder
+    title: str
+    how_to_read: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """All that one result has to say."""
+
+    title: str
+    answers: list[Answer] = field(default_factory=list)
+    """They go at the top of a report."""
+    texts: list[str] = field(default_factory=list)
+    points: list[str] = field(default_factory=list)
+    tables: list[DisplayTable] = field(default_factory=list)
+    methods: list[str] = field(default_factory=list)
+    """Its sentences in the paragraph for a paper."""
+    rules: str = ""
+    pictures: list[Picture] = field(default_factory=list)
+    missing: tuple[str, Path] | None = None
+    """In a report that lacks the result: the command that would make it, and its source."""
+
+    @property
+    def unanswered_points(self) -> list[str]:
+        """For where the answers stand right beside them."""
+        return [text for text in self.points if not any(text in a.detail for a in self.answers)]
+
+    def command(self, start: Path = Path()) -> str:
+        """What to type, in the folder from which `start` leads to the report."""
+        return command_line(self.missing[0], start / self.missing[1]) if self.missing else ""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    about: str
+    answers: list[Answer]
+    findings: list[Finding]
+    is_checked: bool  # whether there was the evidence in which to look for trouble
+    sections: list[Section]
+    paragraph: str
+    notes: list[str]
+    warnings: list[str]
+    commands: list[str]
+    config: str
+    provenance: str
+
+    @property
+    def tables(self) -> list[DisplayTable]:
+        return [table for section in self.sections for table in section.tables]
+
+
+@dataclass(frozen=True)
+class Report:
+    chapters: list[Chapter]
+    overview: Section | None  # when there are several chapters
+
+    @property
+    def tables(self) -> list[DisplayTable]:
+        parts = [self.overview, *self.chapters]
+        return [table for part in parts if part for table in part.tables]
+
+
+def command_line(command: str, source: Path) -> str:
+    return shlex.join(["rf", command, source.as_posix()])

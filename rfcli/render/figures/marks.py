@@ -1,0 +1,216 @@
+"""Marks that several figures share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
+from matplotlib.ticker import MaxNLocator
+
+from rfcli.arrays import Floats, Ints
+from rfcli.render.figures import theme
+from rfcli.render.figures.canvas import NAME_WIDTH, Canvas
+from rfcli.runs.tables import numbers
+
+MAX_ROWS = 20  # of a ranking
+MAX_COLUMNS = 30
+ROW_HEIGHT = 0.21
+MAX_VECTOR_POINTS = 1500  # above this, points go into SVG and PDF as one picture
+
+
+def rows_height(count: int) -> float:
+    return max(0.9, ROW_HEIGHT * count + 0.1)
+
+
+def name_rows(canvas: Canvas, axes: Axes, names: Iterable[object], named: bool = True) -> None:
+    """One row per name, from the top down. Panels after the first share its names."""
+    labels = canvas.fonts.fit_all(names, NAME_WIDTH, theme.SMALL)
+    axes.set_yticks(range(len(labels)) if named else [], labels if named else [])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+
+
+def name_columns(canvas: Canvas, axes: Axes, names: Sequence[object], at: Any = None) -> None:
+    """Names along the x axis, turned only as far as they need to be."""
+    labels = canvas.fonts.fit_all(names, 1.2, theme.SMALL)
+    room = axes.get_position().width / len(labels)
+    turn: dict[str, Any] = {}
+    if max(canvas.fonts.width(label, theme.SMALL) for label in labels) > room - 0.04:
+        slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        turn = slanted if room > 0.22 else {"rotation": 90}
+    axes.set_xticks(range(len(labels)) if at is None else at, labels, **turn)
+
+
+def whole_ticks(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def say_top(canvas: Canvas, axes: Axes, shown: int, total: int) -> None:
+    if shown < total:
+        axes.set_title(canvas.words("label.top", shown=shown, total=total), color=theme.GREY)
+
+
+def bars(axes: Axes, table: pd.DataFrame, colours: Any = theme.SKY) -> Any:
+    """A bar for each row's value, with its interval if the table has one."""
+    drawn = axes.barh(range(len(table)), numbers(table["value"]), 0.68, color=colours)
+    axes.axvline(0, color=theme.GREY, linewidth=0.6)
+    if "low" in table:
+        whiskers(axes, table)
+    return drawn
+
+
+def whiskers(axes: Axes, table: pd.DataFrame) -> None:
+    low, high = numbers(table["low"]), numbers(table["high"])
+    rows = np.flatnonzero(np.isfinite(low + high))
+    axes.hlines(rows, low[rows], high[rows], color=theme.INK, linewidth=1)
+
+
+def dots(axes: Axes, x: Any, y: Any, crowd: int | None = None, **style: Any) -> Any:
+    """A scatter whose points shrink and fade as the `crowd` in the panel grows."""
+    crowd = crowd or len(x)
+    size, alpha = (16, 0.85) if crowd <= 500 else (8, 0.6) if crowd <= 2000 else (4, 0.5)
+    colour = {} if "c" in style else {"color": theme.BLUE}
+    defaults = {"s": size, "alpha": alpha, "linewidths": 0, **colour}
+    return axes.scatter(x, y, rasterized=crowd > MAX_VECTOR_POINTS, **{**defaults, **style})
+
+
+def reference(axes: Axes, x: Sequence[float], y: Sequence[float]) -> Any:
+    return axes.plot(x, y, color=theme.GREY, linewidth=0.8, linestyle=(0, (2, 2)), zorder=1.5)[0]
+
+
+def histogram(axes: Axes, values: Floats, edges: Floats | None = None, **style: Any) -> Any:
+    values = values[np.isfinite(values)]
+    counts, edges = np.histogram(values, bin_edges(values) if edges is None else edges)
+    return axes.stairs(counts, edges, **(style or {"fill": True, "color": theme.SKY}))
+
+
+def bin_edges(values: Floats, bins: int = 24) -> Floats:
+    """Equal bins. Whole numbers get whole-number bins, or some bins would hold more values."""
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0, 0)
+    if np.all(values == values.round()) and max(-low, high) < 1e15:
+        step = np.ceil((high - low + 1) / bins)
+        return np.arange(low - 0.5, high + step, step)
+    pad = max(abs(low), 1e-9) * 1e-3 if np.isclose(low, high, rtol=1e-12, atol=0) else 0
+    return np.linspace(low - pad, high + pad, bins + 1)
+
+
+def heat_map(
+    canvas: Canvas,
+    axes: Axes,
+    shade: Floats,
+    rows: Sequence[Any],
+    columns: Sequence[Any],
+    **style: Any,
+) -> QuadMesh:
+    y, x = (np.arange(count + 1) - 0.5 for count in shade.shape)
+    mesh = axes.pcolormesh(x, y, np.ma.masked_invalid(shade), **{"cmap": theme.COUNTS, **style})
+    name_rows(canvas, axes, rows)
+    name_columns(canvas, axes, columns)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(False)
+    axes.tick_params(length=0)
+    axes.spines[:].set(visible=True, color=theme.PALE)
+    return mesh
+
+
+def write_cells(axes: Axes, mesh: QuadMesh, texts: dict[tuple[int, int], str], size: float) -> None:
+    """Text on a heat map, in white where the cell is dark."""
+    shade: Any = mesh.get_array()
+    lightness = np.asarray(mesh.to_rgba(shade))[..., :3] @ [0.3, 0.59, 0.11]
+    for (row, column), cell in texts.items():
+        text = cell.replace("-", "−")
+        colour = "white" if lightness[row, column] < 0.5 else theme.INK
+        axes.text(
+            column, row, text, ha="center", va="center_baseline", size=size, color=colour,
+            in_layout=False,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ClassStyles:
+    """The classes that get a colour of their own: all of them, or the commonest few."""
+
+    names: list[str]
+    style_of_code: Ints  # (classes,) an index into names
+    has_rest: bool
+
+    @classmethod
+    def of(cls, canvas: Canvas, classes: Sequence[str], codes: Ints) -> "ClassStyles":
+        if len(classes) <= len(theme.COLOURS):
+            return cls(canvas.fonts.fit_all(classes, 1.6), np.arange(len(classes)), False)
+        counts = np.bincount(codes, minlength=len(classes))
+        kept = np.sort(np.argsort(-counts, kind="stable")[:5])
+        style_of_code = np.full(len(classes), len(kept))
+        style_of_code[kept] = np.arange(len(kept))
+        names = canvas.fonts.fit_all([classes[code] for code in kept.tolist()], 1.6)
+        rest = canvas.words("label.other_classes", count=len(classes) - len(kept))
+        return cls([*names, rest], style_of_code, True)
+
+    def is_rest(self, style: int) -> bool:
+        return self.has_rest and style == len(self.names) - 1
+
+    def colour(self, style: int) -> str:
+        return theme.PALE if self.is_rest(style) else theme.colour(style)
+
+    def scatter(
+        self,
+        canvas: Canvas,
+        axes: Axes,
+        x: Floats,
+        y: Floats,
+        codes: Ints,
+        title: str,
+        **size: float,
+    ) -> None:
+        for style, name in enumerate(self.names):
+            own = self.style_of_code[codes] == style
+            look: dict[str, Any] = {"color": self.colour(style), "marker": theme.marker(style)}
+            dots(
+                axes, x[own], y[own], len(x), zorder=1 if self.is_rest(style) else 2, **look, **size
+            )
+            canvas.key(axes.plot([], [], linestyle="", **look)[0], name, title)
+
+
+def signed_map(canvas: Canvas, values: pd.DataFrame, label: str) -> Axes:
+    """Features down, classes across. The scale passes through white if values go well below 0."""
+    shade = values.iloc[:, :MAX_COLUMNS].to_numpy(dtype=float)
+    reach = np.nanmax(np.abs(shade), initial=0) or 1
+    is_signed = np.nanmin(shade, initial=0) < -0.1 * reach
+    scale = {"cmap": theme.SIGNED, "vmin": -reach} if is_signed else {"vmin": 0}
+    axes = canvas.panel(min(0.8 + 0.45 * shade.shape[1], 4.6), max(rows_height(len(shade)), 1.6))
+    columns = list(values.columns[:MAX_COLUMNS])
+    mesh = heat_map(canvas, axes, shade, list(values.index), columns, vmax=reach, **scale)
+    if shade.shape[1] <= 6:
+        digits = max(0, 2 - int(np.floor(np.log10(reach))))
+        cells = {
+            (r, c): f"{v:z.{digits}f}" for (r, c), v in np.ndenumerate(shade) if not np.isnan(v)
+        }
+        write_cells(axes, mesh, cells if digits <= 5 and reach < 1e6 else {}, 7)
+    canvas.colour_bar(mesh, label)
+    return axes
+
+
+def outline(axes: Axes, x: Floats, y: Floats, region: Ints) -> None:
+    """Borders between the regions of a grid, which greyscale print would otherwise lose."""
+    half_x, half_y = (np.ptp(side) / max(len(side) - 1, 1) / 2 for side in (x, y))
+    row, column = np.nonzero(region[:, 1:] != region[:, :-1])
+    upright = [x[column] + half_x] * 2, [y[row] - half_y, y[row] + half_y]
+    row, column = np.nonzero(region[1:] != region[:-1])
+    level = [x[column] - half_x, x[column] + half_x], [y[row] + half_y] * 2
+    ends = np.concatenate([upright, level], axis=2)  # (x or y, start or end, segments)
+    gaps = np.full((2, 1, ends.shape[2]), np.nan)
+    path = np.concatenate([ends, gaps], axis=1).transpose(0, 2, 1).reshape(2, -1)
+    axes.plot(*path, color=theme.GREY, linewidth=0.4, zorder=0.5)
+
+
+def estimates(axes: Axes, table: pd.DataFrame, is_main: np.ndarray) -> None:
+    whiskers(axes, table)
+    colours = np.where(is_main, theme.ORANGE, theme.BLUE)
+    axes.scatter(numbers(table["value"]), range(len(table)), c=colours, s=28, zorder=3)
+    axes.margins(x=0.08)

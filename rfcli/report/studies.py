@@ -1,0 +1,126 @@
+"""A report's studies: the results about one model on one table, computed or gathered from runs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rfcli.analyses import ANALYSES
+from rfcli.analyses.contents import recording
+from rfcli.analyses.result import Analysis, Result
+from rfcli.analyses.session import Session
+from rfcli.config import Config
+from rfcli.config.sources import read_config
+from rfcli.errors import InputError
+from rfcli.runs.creation import slug
+from rfcli.runs.folder import CONFIG, RunFolder
+
+MAX_STUDIES = 20
+LOOKS = {"formats", "language", "dpi", "font"}
+"""The figure settings that change no table."""
+
+
+@dataclass
+class Study:
+    session: Session
+    results: dict[str, Result[Any]] = field(default_factory=dict)
+    """By analysis. Until the study is written, the stored ones; if there are none, all are due."""
+    label: str = ""
+    folder_name: str = ""
+
+    @property
+    def lead(self) -> Result[Any]:
+        """Where results differ, as on which rows scored the model, training has the last word."""
+        scored = [result for result in self.results.values() if result.scores]
+        return self.results.get("train") or (scored or list(self.results.values()))[0]
+
+    def takes(self, result: Result[Any]) -> bool:
+        """Whether a stored result is another analysis of the same data and model."""
+
+        def joins(other: Result[Any]) -> bool:
+            names = {result.analysis.name, other.analysis.name}
+            shared = {"split"} if "data" in names else {"split", "model", "seed"}
+            ours, theirs = (each.config.model_dump(include=shared) for each in (result, other))
+            are_parts = result.analysis.in_report and other.analysis.in_report and len(names) == 2
+            return are_parts and result.data_hash == other.data_hash and ours == theirs
+
+        return bool(self.results) and all(map(joins, self.results.values()))
+
+    def write(self, folder: RunFolder) -> None:
+        """Each result in a subfolder, less its figures, so that the report stands alone."""
+        session, written = self.session, {}
+        looks = session.config.figures.model_dump(include=LOOKS)
+        if looks["formats"] == ("pdf",):  # A page cannot show those.
+            looks["formats"] = ("pdf", "svg")
+        for name in self.results or running_order():
+            stored = self.results.get(name)
+            config = (stored or session).config.updated("figures", **looks)
+            with recording(name, config, Path(name), session.frame, within=folder) as part:
+                result = (
+                    stored.written_to(part) if stored else Analysis.named(name).run(session, part)
+                )
+            written[name] = replace(result, config=config, seconds={})
+        scores = written["train"].scores if "train" in written else None
+        self.results = {
+            name: replace(written[name], borrowed_scores=scores)
+            for name in ANALYSES
+            if name in written
+        }
+        folder.record(self.lead.setup)
+        folder.info["data_hash"] = self.lead.data_hash
+
+
+def running_order() -> list[str]:
+    """A sweep may grow the largest forest, and the others are then cut from it."""
+    names = [name for name in ANALYSES if Analysis.named(name).in_report]
+    return sorted(names, key=lambda name: name not in ("data", "sweep"))
+
+
+def studies_of(sessions: Sequence[Session]) -> list[Study]:
+    studies: list[Study] = []
+    for session in sessions:
+        if session.source_run is None or session.overridden:
+            studies.append(Study(session))
+            continue
+        _refuse_idle_options(session.config, session.source_run)
+        for result in map(Result.open, _leaves(session.source_run)):
+            study = next((study for study in studies if study.takes(result)), None)
+            if study is None:
+                studies.append(study := Study(session))
+            study.results[result.analysis.name] = result
+    if len(studies) > MAX_STUDIES:
+        raise InputError(f"A report compares up to {MAX_STUDIES} runs, not {len(studies)}.")
+    _name(studies)
+    return studies
+
+
+def _refuse_idle_options(config: Config, run: RunFolder) -> None:
+    """Redrawing would ignore an option that asks for other tables."""
+    asked, stored = (
+        c.model_dump(exclude={"figures": LOOKS}) for c in (config, read_config(run.path))
+    )
+    if changed := [key for key in asked if asked[key] != stored[key]]:
+        raise InputError(
+            f"{run.path} is only redrawn, so a change to {' and '.join(changed)} would do nothing. "
+            f"To compute it again with these options, name {run.path / CONFIG} in its place."
+        )
+
+
+def _leaves(run: RunFolder) -> Iterator[RunFolder]:
+    if run.command != "report":
+        yield run
+        return
+    parts = run.parts()
+    if not parts:
+        raise InputError(f"{run.path} has lost its subfolders. Run rf report on its {CONFIG}.")
+    for part in parts:
+        yield from _leaves(part)
+
+
+def _name(studies: list[Study]) -> None:
+    names = [(study.lead if study.results else study.session).config.name for study in studies]
+    slugs = [slug(name).casefold() for name in names]
+    for index, study in enumerate(studies):
+        is_shared = slugs.count(slugs[index]) > 1 or slugs[index] == "figures"
+        study.label = f"{names[index]} ({index + 1})" if is_shared else names[index]
+        study.folder_name = f"{slug(names[index])}.{index + 1}" if is_shared else slug(names[index])

@@ -1,0 +1,112 @@
+"""The kinds of question that a table can be asked, and all that depends on which it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rfcli.arrays import Array, Floats
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Task:
+    name: str
+    has_labels: bool
+    """Whether `y` holds class codes, and not quantities."""
+    is_supervised: bool = True
+    """Whether models learn from `y`. Otherwise it only scores them."""
+    metrics: tuple[str, ...]
+    """Those that every model is scored by."""
+    other_metrics: tuple[str, ...] = ()
+    headline: str
+    """The one to quote, where no class is rare."""
+    quoted_metrics: tuple[str, ...]
+    """Those that the paragraph for a paper adds to it."""
+    swept_metrics: tuple[str, ...]
+    """Those that a sweep records of every setting."""
+    skill_metric: str
+    """The one that shows whether a model beats guessing, which scores `chance`."""
+    chance: float
+    row_loss: str
+    """What a shuffled column is measured by."""
+    smooth_loss: str | None
+    """What tells how many trees are enough."""
+    max_features: str
+    """What `max_features: auto` stands for."""
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def predicts_classes(self) -> bool:
+        """Whether scores are a probability for each class. Otherwise they are a single column."""
+        return self.has_labels and self.is_supervised
+
+    def output_names(self, target: str | None, classes: Sequence[str]) -> tuple[str, ...]:
+        """What each column of a model's scores stands for."""
+        if self.predicts_classes:
+            return tuple(classes)
+        return (str(target) if self.is_supervised else "anomaly score",)
+
+    def decide(self, scores: Floats, positive: int | None, threshold: float | None) -> Array:
+        """(rows,) Class codes, or the values or anomaly scores themselves."""
+        if not self.predicts_classes:
+            return scores[:, 0]
+        if threshold is None or positive is None:
+            return scores.argmax(axis=1)
+        return np.where(scores[:, positive] >= threshold, positive, 1 - positive)
+
+    def baseline(self, y: Array, weight: Floats | None, classes: int) -> Floats:
+        """(outputs,) The scores that ignore the features: the classes' shares, or the mean."""
+        if not self.predicts_classes:
+            return np.array([np.average(y, weights=weight)])
+        counts = np.bincount(y, weight, classes)
+        return counts / counts.sum()
+
+
+CLASSIFICATION = Task(
+    name="classification",
+    has_labels=True,
+    metrics=(
+        *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
+        *("roc_auc", "pr_auc", "brier", "log_loss"),
+    ),
+    headline="accuracy",
+    quoted_metrics=("accuracy", "precision", "recall", "f1", "roc_auc"),
+    swept_metrics=("accuracy", "balanced_accuracy", "brier"),
+    skill_metric="roc_auc",  # A model of a rare class may rank well, yet only tie on accuracy.
+    chance=0.5,
+    row_loss="brier",
+    smooth_loss="brier",
+    max_features="sqrt",
+)
+REGRESSION = Task(
+    name="regression",
+    has_labels=False,
+    metrics=("rmse", "mae", "r2"),
+    other_metrics=("mse",),
+    headline="r2",
+    quoted_metrics=("rmse", "mae", "interval_coverage"),
+    swept_metrics=("r2", "rmse", "mae"),
+    skill_metric="r2",
+    chance=0.0,  # Where the level drifts, beating the training rows' mean would be too easy.
+    row_loss="squared_error",
+    smooth_loss="rmse",
+    max_features="two_thirds",  # A third starves a table with one strong feature.
+)
+ANOMALY = Task(
+    name="anomaly",
+    has_labels=True,
+    is_supervised=False,
+    metrics=("roc_auc", "pr_auc"),
+    headline="roc_auc",
+    quoted_metrics=("pr_auc",),
+    swept_metrics=("roc_auc", "pr_auc"),
+    skill_metric="roc_auc",
+    chance=0.5,
+    row_loss="anomaly_score",
+    smooth_loss=None,
+    max_features="sqrt",
+)
+
+TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY)}

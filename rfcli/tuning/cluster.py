@@ -1,0 +1,127 @@
+"""Running a sweep's trials on a Dask cluster."""
+
+import logging
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from rfcli import __version__
+from rfcli.errors import InputError
+from rfcli.tuning.plan import Trial
+from rfcli.tuning.trials import Bench, Outcome, attempt
+
+PATIENCE = 20
+"""Seconds to wait for a worker, where there is none."""
+
+
+def run_on_cluster(
+    trials: Sequence[Trial], bench: Bench, address: str
+) -> Iterator[tuple[Trial, Outcome]]:
+    """Yield trials as they end. Those of a lost worker are run again by the others."""
+    distributed = _import_dask()
+    with _connect(distributed, address) as client:
+        _check_workers(client, address)
+        # As a task's result, and not scattered, the data outlives any worker that holds it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(_Parcel(bench), pure=False)
+        futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
+        completed = distributed.as_completed(futures, loop=client.loop)
+        while not completed.is_empty():
+            future = _patiently(partial(_next_of, completed), client, address)
+            try:
+                yield futures[future], _patiently(partial(future.result, 2), client, address)
+            except distributed.KilledWorker:
+                yield futures[future], "it ended each worker that took it; are they out of memory?"
+            except (OSError, distributed.CancelledError) as error:
+                raise _lost("the scheduler", address) from error
+
+
+def _patiently(ask: Callable[[], Any], client: Any, address: str) -> Any:
+    """Try until it no longer times out. With no worker left, Dask itself would wait for ever."""
+    while True:
+        with suppress(TimeoutError):
+            return ask()
+        if not _has_workers(client):
+            raise _lost("every worker", address)
+
+
+def _next_of(completed: Any) -> Any:
+    if not completed.has_ready():
+        time.sleep(0.1)
+        raise TimeoutError
+    return next(completed)
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except OSError:  # a timeout, or the scheduler has gone too
+        return False
+    return True
+
+
+def _lost(what: str, address: str) -> InputError:
+    return InputError(
+        f"Cluster: lost {what} at {address}. The command rf sweep keeps its finished trials, "
+        "and can resume."
+    )
+
+
+class _Parcel:
+    """Dask takes apart and rebuilds arguments that are dataclasses, but leaves a callable whole."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+
+    def __call__(self) -> Bench:
+        return self.bench
+
+
+class _Errand:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+
+    def __call__(self, bench: Bench) -> Outcome:
+        return attempt(self.trial, bench, jobs=1)
+
+
+def _import_dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A cluster needs Dask: pip install 'rfcli[cluster]'") from None
+    # Dask logs a traceback for each fault that is told here in a line.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    return distributed
+
+
+def _connect(distributed: Any, address: str) -> Any:
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cluster: no Dask scheduler answers at {address}. "
+            "Give the address that `dask scheduler` prints, such as tcp://host:8786."
+        ) from error
+
+
+def _check_workers(client: Any, address: str) -> None:
+    """Another version of rfcli might grow other trees, and so give another sweep."""
+
+    def installed() -> str:  # nested, so that it travels by value to a worker without rfcli
+        try:
+            import rfcli
+        except ImportError:
+            return "no rfcli"
+        return f"rfcli {rfcli.__version__}"
+
+    if not _has_workers(client):
+        raise InputError(f"Cluster: no workers. Start some: dask worker {address}")
+    for worker, found in client.run(installed, on_error="ignore").items():
+        if found != f"rfcli {__version__}":
+            raise InputError(f"Cluster: {worker} has {found}. Install rfcli {__version__} there.")
