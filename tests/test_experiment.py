@@ -1,8 +1,11 @@
 """The library gives what the commands give, and prints and writes nothing unless asked."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
+import nbclient
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,3 +124,13 @@ def test_a_report_keeps_the_frame_once_and_can_be_checked():
     assert [path.parent.name for path in page.parent.rglob("*.gz")] == ["report"]
     assert json.loads(Path("report/run.json").read_text("utf-8"))["status"] == "done"
     assert rf("report", "report", "--check").status == 0
+
+
+def test_the_example_notebook_runs_and_shows_tables_and_figures():
+    notebook = nbformat.read(Path(__file__).parents[1] / "docs/example.ipynb", as_version=4)
+    nbclient.execute(notebook)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    shown = Counter(kind for output in outputs for kind in output.get("data", ()))
+    assert (shown["text/html"], shown["image/png"]) == (5, 2)
+    assert [output for output in outputs if output["output_type"] == "stream"] == []
+    assert Path("runs/penguins/figures/roc.png").is_file()

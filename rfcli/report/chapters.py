@@ -61,7 +61,7 @@ def pictures(run: RunFolder, plots: Iterable[Plot], say: Prose, root: Path) -> l
 
 def _picture(file: Path, say: Prose, root: Path) -> Picture:
     name = re.sub(r"_\d+$", "", file.stem)
-    key = name if say.has(f"figure.{name}") else "sweep"
+    key = "sweep" if name.startswith("sweep_") and not say.has(f"figure.{name}") else name
     title = say(f"figure.{key}", key=say.term("key", name.removeprefix("sweep_")))
     return Picture(file, file.relative_to(root).as_posix(), title, say(f"read.{key}"))
 
