@@ -1,1 +1,1 @@
-"""FeatureRanking the features, alone and in groups, and saying which way they act."""
+"""Ranking the features, alone and in groups, and saying which way they act."""

@@ -78,7 +78,7 @@ class Methods:
             return wanted
         rows = ROW_NAMES[self.split("permutation")]
         self.session.note(
-            f"FeatureRanking by permutation on {rows} rows, not {wanted}: {obstacle}."
+            f"Ranking by permutation on {rows} rows, not {wanted}: {obstacle}."
         )
         return "permutation"
 

@@ -14,7 +14,7 @@ from rfcli.io.cells import Block
 from rfcli.models.predictor import Predictor
 from rfcli.randomness import stream
 
-# FeatureRanking metrics need all their rows at once, so past these sizes a random sample is scored.
+# Ranking metrics need all their rows at once, so past these sizes a random sample is scored.
 _MOST_ROWS, _MOST_VALUES = 250_000, 5_000_000
 
 
