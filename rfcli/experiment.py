@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from rfcli.config import Config
 from rfcli.config.overrides import Overrides
 from rfcli.config.sources import DEFAULT_PRESET, Source, resolve, resolve_frame
 from rfcli.config.validation import validate
-from rfcli.config.yaml_text import Document
-from rfcli.errors import InputError, warn_in_python
+from rfcli.config.yaml_text import Document, language_of
+from rfcli.errors import InputError, speaking, warn_in_python
 from rfcli.parallel import usable_cores
 from rfcli.runs.creation import reopened
 from rfcli.runs.folder import CONFIG, RunFolder
@@ -46,17 +47,19 @@ class Experiment:
     ) -> None:
         if target is not None:
             sections["data"] = {**sections.get("data", {}), "target": target}
-        if jobs is not None and jobs < 1:
-            raise InputError(f"jobs must be 1 or more, or None for all cores, not {jobs}.")
-        overrides, frame = Overrides(values=sections), None
-        if isinstance(source, pd.DataFrame):
-            frame = source.reset_index(drop=True).rename(columns=str)
-            found = resolve_frame(frame, overrides)
-        elif isinstance(source, str | os.PathLike):
-            found = resolve(os.fspath(source), "train", overrides)
-        else:
-            raise InputError(f"Give a DataFrame, a path or a preset, not {type(source).__name__}.")
-        self.session = _session(found, jobs, Reporter(warn=warn_in_python), frame)
+        with speaking(language_of(sections)):
+            if jobs is not None and jobs < 1:
+                raise InputError.of("python.jobs", jobs=jobs)
+            overrides, frame = Overrides(values=sections), None
+            if isinstance(source, pd.DataFrame):
+                frame = source.reset_index(drop=True).rename(columns=str)
+                found = resolve_frame(frame, overrides)
+            elif isinstance(source, str | os.PathLike):
+                found = resolve(os.fspath(source), "train", overrides)
+            else:
+                raise InputError.of("python.source", kind=type(source).__name__)
+        warn = partial(warn_in_python, language=found.config.figures.language)
+        self.session = _session(found, jobs, Reporter(warn=warn), frame)
 
     @classmethod
     def of(cls, source: Source, jobs: int | None, reporter: Reporter) -> Experiment:
@@ -94,11 +97,12 @@ class Experiment:
         `explain` adds SHAP values. `reading` holds keys of `data` that describe the new table.
         """
         session = replace(self.session, notes=[], warnings=[])
-        return Analysis.named("predict").run(
-            session, trained=self.trained(), explain=explain,
-            table=table if isinstance(table, pd.DataFrame) else Path(table),
-            reading=validate(Document({"data": reading})).data,
-        )  # fmt: skip
+        with speaking(self.config.figures.language):
+            return Analysis.named("predict").run(
+                session, trained=self.trained(), explain=explain,
+                table=table if isinstance(table, pd.DataFrame) else Path(table),
+                reading=validate(Document({"data": reading})).data,
+            )  # fmt: skip
 
     def report(self, folder: PathLike | None = None, *, figures: bool = True) -> Path:
         """Write the whole analysis, by default in a dated folder, and return its page."""
@@ -106,11 +110,13 @@ class Experiment:
         from rfcli.report.writing import write_report
 
         out = None if folder is None else Path(folder)
-        return write_report([self.session], out, figures)[1].home / PAGE
+        with speaking(self.config.figures.language):
+            return write_report([self.session], out, figures)[1].home / PAGE
 
     def run(self, analysis: str, **options: Any) -> Result[Any]:
         """Any analysis, by name."""
-        return Analysis.named(analysis).run(self.session, **options)
+        with speaking(self.config.figures.language):
+            return Analysis.named(analysis).run(self.session, **options)
 
     def record(self, analysis: str, out: Path | None, figures: bool, **options: Any) -> Result[Any]:
         """Like `run` and then `save`, but with a folder that shows how far the run came."""
@@ -123,10 +129,7 @@ class Experiment:
         run = self.session.source_run
         assert run is not None
         if run.info.get("data_hash") not in (None, self.session.dataset.hash):
-            raise InputError(
-                f"The data has changed since {run.path} was started, so its trials no longer "
-                f"apply. Start afresh with: rf sweep {run.path / CONFIG}"
-            )
+            raise InputError.of("tuning.data_changed", path=run.path, config=run.path / CONFIG)
         with reopened(run) as folder:
             return self._completed("sweep", folder, figures, resume=True, cluster=cluster)
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from rfcli.words import message
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -37,5 +39,4 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except PermissionError:
-        cause = "It is open in another program, or is read-only. Close it, and try again"
-        raise OSError(errno.EBUSY, cause, str(path)) from None
+        raise OSError(errno.EBUSY, message("file.busy"), str(path)) from None

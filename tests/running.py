@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -24,7 +25,7 @@ class Done(NamedTuple):
     @property
     def folder(self):
         assert self.status == 0, self.err
-        return Path(self.out.rpartition("Saved in ")[2].strip())
+        return Path(re.split("Saved in |已保存到 ", self.out)[-1].strip())
 
 
 def rf(*arguments):

@@ -14,7 +14,7 @@ from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.saving import config_text, input_paths
 from rfcli.config.sources import INPUT_ENTRY, read_config
-from rfcli.errors import InputError, warn_in_python
+from rfcli.errors import InputError, cause_of, warn_in_python
 from rfcli.evaluation.scoring import Scored
 from rfcli.io.writing import Append, as_read_back, table_writer
 from rfcli.models.predictor import Predictor
@@ -23,6 +23,7 @@ from rfcli.runs.creation import OUTPUTS, new_run
 from rfcli.runs.finding import remember
 from rfcli.runs.folder import CONFIG, LOG, MODEL, RECORD, RunFolder
 from rfcli.runs.record import Setup
+from rfcli.words import message
 
 FRAME = "table.csv.gz"
 """Where a run keeps a table that it was given as a DataFrame, so that its config reproduces it."""
@@ -141,7 +142,7 @@ def recording(
             try:
                 remember(out, OUTPUTS)
             except OSError as error:
-                warn(f"{OUTPUTS}/ cannot be written ({error.strerror}): {out} is never latest.")
+                warn(message("folder.unlisted", outputs=OUTPUTS, cause=cause_of(error), path=out))
         for key, path in input_paths(write_config(folder, CONFIG, config, frame)):
             folder.log(INPUT_ENTRY.format(key=key) + str(path.parent.resolve() / path.name))
         yield folder
@@ -166,6 +167,4 @@ def protect_inputs(out: Path, tables: Iterable[Path]) -> None:
     doomed = {(out / name).resolve() for name in RunFolder.open(out).files}
     for path in tables:
         if path.resolve() in doomed:
-            raise InputError(
-                f"Saving in {out} would replace {path}, which is in use. Choose another folder."
-            )
+            raise InputError.of("folder.in_use", out=out, path=path)

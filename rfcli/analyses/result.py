@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
@@ -19,7 +19,7 @@ from rfcli.analyses.scores import Scores
 from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.sources import read_config
-from rfcli.errors import InputError, warn_in_python
+from rfcli.errors import InputError, speaking, warn_in_python
 from rfcli.files import replacing
 from rfcli.models.predictor import Predictor
 from rfcli.render.document import Finding, Section
@@ -29,6 +29,7 @@ from rfcli.render.prose import Prose
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import S, Setup
 from rfcli.runs.tables import OnDemand, Tables
+from rfcli.words import Message
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,7 +56,7 @@ class Analysis(Generic[S]):
     @staticmethod
     def named(name: str) -> Analysis[Any]:
         if name not in ANALYSES:
-            raise InputError(f"There is no analysis {name!r}. Choose from {', '.join(ANALYSES)}.")
+            raise InputError.of("python.analysis", name=name, choices=", ".join(ANALYSES))
         return import_module(f"rfcli.analyses.{name}.section").ANALYSIS
 
     def run(self, session: Session, folder: RunFolder | None = None, **options: Any) -> Result[S]:
@@ -82,7 +83,7 @@ class Result(Generic[S]):
     setup: Setup
     summary: S
     contents: Draft | Stored
-    warnings: tuple[str, ...]
+    warned: tuple[str, ...]
     data_hash: str | None
     seconds: Mapping[str, float] = field(default_factory=dict)
     """What each model took to fit. It is never stored, so that a run does not vary."""
@@ -129,14 +130,20 @@ class Result(Generic[S]):
     @property
     def notes(self) -> list[str]:
         """The choices that were made along the way."""
-        return self.setup.notes
+        return list(map(self.say.of, self.setup.notes))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(map(self.say.of, self.warned))
 
     def save(self, folder: str | os.PathLike[str] | None = None, *, figures: bool = True) -> Path:
         """Write the folder that the command would, by default a dated one in outputs/."""
         frame = self.contents.session.frame if isinstance(self.contents, Draft) else None
         out = None if folder is None else Path(folder)
-        with recording(self.analysis.name, self.config, out, frame) as run:
-            self.written_to(run).complete(figures, warn_in_python)
+        name, language = self.analysis.name, self.say.language
+        warn = partial(warn_in_python, language=language)
+        with speaking(language), recording(name, self.config, out, frame, warn=warn) as run:
+            self.written_to(run).complete(figures, warn)
         return run.home
 
     def __repr__(self) -> str:
@@ -151,7 +158,7 @@ class Result(Generic[S]):
 
     @property
     def say(self) -> Prose:
-        return Prose(self.config.figures.language)
+        return Prose(self.config.figures.language, tuple(self.setup.date_parts))
 
     @property
     def folder(self) -> RunFolder:
@@ -189,7 +196,7 @@ class Result(Generic[S]):
     def written_to(self, folder: RunFolder) -> Result[S]:
         self.contents.write(folder)
         folder.record(self.setup, self.summary)
-        folder.info |= {"data_hash": self.data_hash, "warnings": list(self.warnings)}
+        folder.info |= {"data_hash": self.data_hash, "warnings": list(self.warned)}
         return replace(self, contents=Stored(folder))
 
     def complete(self, figures: bool, warn: Callable[[str], None]) -> None:
@@ -199,7 +206,9 @@ class Result(Generic[S]):
         self.folder.info["findings"] = [finding._asdict() for finding in self.findings]
 
 
-def draw(placed: Sequence[tuple[RunFolder, Plot]], jobs: int, warn: Callable[[str], None]) -> None:
+def draw(
+    placed: Sequence[tuple[RunFolder, Plot]], jobs: int, warn: Callable[[Message], None]
+) -> None:
     """Many runs' figures as one batch, which keeps every process busy."""
     placed = sorted(placed, key=lambda each: each[1].name not in _SLOW_FIGURES)
     rendered = render_all([plot for _, plot in placed], jobs)
@@ -218,5 +227,5 @@ def _figure(plot: Plot) -> Figure:
 
     with painted(plot) as canvas:
         for text in sorted(canvas.fonts.warnings):
-            warn_in_python(text)
+            warn_in_python(text, plot.settings.language)
         return canvas.figure

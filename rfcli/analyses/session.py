@@ -26,6 +26,7 @@ from rfcli.parallel import Progress
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import Joined, SavedModel, Setup, Suspects
 from rfcli.tuning.nested import choose_again, rows_digest
+from rfcli.words import Message, message
 
 _LISTED = 100
 _SMALLEST, _LARGEST = 1e-70, 1e70
@@ -53,23 +54,23 @@ class Session:
     """The table, where it was given in place of a file."""
     jobs: int = 1
     reporter: Reporter = field(default_factory=Reporter)
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     _dataset: Dataset | None = None
     _trainings: dict[tuple[str, int], Training] = field(default_factory=dict)
     _held_out: dict[str, Scored] = field(default_factory=dict)
 
-    def note(self, text: str) -> None:
+    def note(self, text: Message) -> None:
         if text not in self.notes:
             self.notes.append(text)
             self.reporter.note(text)
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: Message) -> None:
         if text not in self.warnings:
             self.warnings.append(text)
             self.reporter.warn(text)
 
-    def progress(self, label: str) -> AbstractContextManager[Progress]:
+    def progress(self, label: Message) -> AbstractContextManager[Progress]:
         return self.reporter.progress(label)
 
     def explore(self, need_target: bool = False) -> Dataset:
@@ -130,7 +131,7 @@ class Session:
         if key not in self._trainings:
             sample, schema = self.dataset.train, self.dataset.schema
             model = self._cut_from_earlier(settings, key[1]) or self._saved_model(settings, key[1])
-            with self.progress(f"Fitting {settings.label}") as progress:
+            with self.progress(message("progress.fit", model=settings.label)) as progress:
                 self._trainings[key] = train(
                     settings, sample, seed=key[1], jobs=self.jobs,
                     schema=schema, progress=progress, model=model,
@@ -156,10 +157,7 @@ class Session:
         """All that is learned from data, from these rows alone: a sweep's choice too."""
         seed, jobs = self.config.seed, self.jobs
         if self.is_tuned(settings):
-            self.note(
-                "A sweep chose these settings, so the choice is made again without the rows that "
-                "score it. The saved model has the config's own."
-            )
+            self.note(message("fit.chosen_again"))
             settings = choose_again(self.config.tunings, settings, rows, seed=seed, jobs=jobs)
         return train(settings, rows, seed=seed, jobs=jobs).predictor
 
@@ -190,12 +188,12 @@ class Session:
         scored = self.out_of_bag(settings)
         if scored is not None and scored.answered.any():
             return scored
-        self.note(f"With no test or out-of-bag rows, {label} is scored by cross-validation.")
+        self.note(message("fit.by_folds", model=label))
         return self.out_of_fold(settings)
 
     def out_of_fold(self, settings: ModelSettings) -> Scored:
         plan, learn = FoldPlan.of(self.config.split), partial(self.learn, settings)
-        with self.progress(f"Cross-validating {settings.label}") as progress:
+        with self.progress(message("progress.folds", model=settings.label)) as progress:
             sample = self.dataset.train
             return cross_validate(settings.label, learn, sample, plan, self.jobs, progress)
 
@@ -222,16 +220,16 @@ class Session:
         run, task = RunFolder.open(path.parent), self.dataset.train.task
         stored = run.summary(SavedModel)
         if run.info.get("data_hash") != self.dataset.hash:
-            self.warn("The data has changed, or is now split otherwise, so the model is refitted.")
+            self.warn(message("fit.data_changed"))
         elif stored.refit:
-            self.note("The saved model has seen the test rows, so one is fitted without them.")
+            self.note(message("fit.saw_test"))
         elif settings.max_features == "auto" and run.setup.auto_features != task.max_features:
-            self.note("max_features: auto has changed since the run, so the model is refitted.")
+            self.note(message("fit.auto_changed"))
         elif (
             stored.fingerprint == self.config.fingerprint()
             and (saved := load(path)).settings == settings
         ):
-            self.note("Using the run's saved model.")
+            self.note(message("fit.saved"))
             return saved.model
         return None
 
@@ -246,8 +244,6 @@ def _check_target_size(dataset: Dataset) -> None:
     parts = [part for part in (dataset.train, dataset.test) if part is not None]
     size = max(np.abs(part.y).max(initial=0) for part in parts)
     if size and not _SMALLEST <= size <= _LARGEST:
-        raise InputError(
-            f"The largest value of the target {dataset.schema.target!r} has the size {size:.3g}, "
-            f"and errors can only be measured from {_SMALLEST:g} to {_LARGEST:g}. Give it in other "
-            "units or as a logarithm; if that value stands for a missing one, leave it blank."
+        raise InputError.of(
+            "target.size", name=dataset.schema.target, size=size, low=_SMALLEST, high=_LARGEST
         )

@@ -53,7 +53,7 @@ def data(shared: Shared, source: Source = None) -> None:
       rf data moons
       rf data my.csv --target y
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         launch.command("data", source, shared)
 
 
@@ -73,7 +73,7 @@ def train(
       rf train moons --set compare=tree,linear,boosting
       rf train my.csv --target y --refit
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         launch.command("train", source, shared, refit=refit)
 
 
@@ -96,7 +96,7 @@ def sweep(
       rf sweep --trees 1,5,25,101
       rf sweep my.csv --target y --max-depth 4,8,none --repeats 3
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         flags = {"sweep_repeats": repeats, "sample": sample}
         if resume:
             launch.resume(source, shared, flags, cluster)
@@ -118,7 +118,7 @@ def importance(
       rf importance moons
       rf importance my.csv --target y --set importance.select=true
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         launch.command("importance", source, shared, {"importance_repeats": repeats})
 
 
@@ -145,7 +145,7 @@ def predict(
     Example:
       rf predict latest new.csv --to answers.csv
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         launch.predict(run, shared, file, to, force=force, explain=explain)
 
 
@@ -171,7 +171,7 @@ def report(
       rf report moons
       rf report my.csv --target y --language zh
     """
-    with handled():
+    with handled(shared.asks_for_chinese):
         launch.report(sources or [None], shared, check)
 
 

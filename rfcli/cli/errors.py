@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from typer import Exit
 
-from rfcli.errors import InputError
-from rfcli.render.terminal import complain
+from rfcli.errors import InputError, cause_of
+from rfcli.render import terminal
+from rfcli.words import message
 
 FAILED, BAD_INPUT, DRIFTED, INTERRUPTED = 1, 2, 3, 130
 
@@ -19,28 +20,33 @@ _WRONG_PATH = (
 
 
 @contextmanager
-def handled() -> Iterator[None]:
+def handled(in_chinese: bool = False) -> Iterator[None]:
+    terminal.language = "zh" if in_chinese else "en"
     try:
         yield
     except Exit:
         raise
     except (Exception, KeyboardInterrupt) as error:
-        status, message = _explain(error)
-        complain(message)
+        if isinstance(error, InputError) and error.language:
+            terminal.language = error.language
+        status, text = _explain(error)
+        terminal.complain(text)
         raise Exit(status) from None
 
 
 def _explain(error: BaseException) -> tuple[int, str]:
     if isinstance(error, KeyboardInterrupt):
-        return INTERRUPTED, "Interrupted."
+        return INTERRUPTED, message("terminal.interrupted")
     if isinstance(error, InputError):
-        return BAD_INPUT, f"Error: {error}"
+        return BAD_INPUT, message("terminal.error", text=error.text)
     if isinstance(error, MemoryError):
-        return FAILED, "Error: out of memory. Try fewer rows, trees or jobs, or larger leaves."
+        return FAILED, message("terminal.memory")
     if isinstance(error, OSError) and error.strerror:
-        place = f"{error.filename}: " if error.filename else ""
+        cause = cause_of(error)
+        if error.filename:
+            cause = message("list.placed", place=error.filename, text=cause)
         if error.errno in _WRONG_PATH:
-            return BAD_INPUT, f"Error: {place}{error.strerror}. Check the path and its permissions."
+            return BAD_INPUT, message("terminal.wrong_path", cause=cause)
         status = BAD_INPUT if error.errno == errno.EBUSY else FAILED
-        return status, f"Error: {place}{error.strerror}."
-    return FAILED, "".join(traceback.format_exception(error)) + "This is a fault in rf itself."
+        return status, message("terminal.system", cause=cause)
+    return FAILED, message("terminal.bug", traceback="".join(traceback.format_exception(error)))

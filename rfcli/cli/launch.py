@@ -18,7 +18,7 @@ from rfcli.cli.errors import DRIFTED
 from rfcli.cli.options import Shared
 from rfcli.errors import InputError
 from rfcli.render import terminal
-from rfcli.words import Words
+from rfcli.words import Words, message
 
 if TYPE_CHECKING:
     from rfcli.analyses.result import Result
@@ -41,16 +41,13 @@ def command(
 
 def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None) -> None:
     if replace(shared, jobs=None, no_figures=False, quiet=False) != Shared() or any(flags.values()):
-        raise InputError(
-            "--resume finishes a sweep as it was started, in its own folder. "
-            "Leave out the other options, or leave out --resume to start a new one."
-        )
+        raise InputError.of("option.resume_alone")
     experiment = _experiment("resume", source, shared)
     run = experiment.session.source_run
     if run is None or run.command != "sweep":
-        raise InputError("--resume needs the folder of a sweep that stopped early, or latest.")
+        raise InputError.of("option.resume_what")
     if run.status == "done":
-        terminal.say(f"{run.path} is already finished.")
+        terminal.say(message("terminal.finished", path=run.path))
     else:
         _show(experiment.resume(not shared.no_figures, cluster))
 
@@ -68,7 +65,8 @@ def predict(argument: str, shared: Shared, table: Path, to: Path | None, **optio
         "predict", shared.out, not shared.no_figures,
         trained=experiment.trained(), table=table, reading=reading, to=to, **options,
     )  # fmt: skip
-    _show(result, f"The model is that of {source.text}.", *[f"Wrote {to}."] * bool(to))
+    wrote = [message("terminal.wrote", path=to)] if to else []
+    _show(result, message("terminal.model_of", source=source.text), *wrote)
 
 
 def report(sources: Sequence[str | None], shared: Shared, check: bool) -> None:
@@ -77,23 +75,22 @@ def report(sources: Sequence[str | None], shared: Shared, check: bool) -> None:
     sessions = [_experiment("report", source, shared).session for source in sources]
     for session in sessions:
         session.reporter = replace(session.reporter, warn=warn_once)
+    terminal.language = sessions[0].config.figures.language
     if check:
-        from rfcli.report.check import TOLERANCE, check_report
+        from rfcli.report.check import check_report
 
         drift = check_report(sessions, shared.out)
+        terminal.say(drift.verdict())
         if drift.lines:
-            ending = "If the change is meant, run the report again without --check."
-            terminal.say("\n".join([f"Drift beyond {TOLERANCE}:", *drift.lines, ending]))
             raise Exit(DRIFTED)
-        terminal.say(f"No drift: {drift.compared:,} values agree to within {TOLERANCE}.")
         return
     from rfcli.render.page import PAGE
     from rfcli.report.writing import write_report
 
     written, folder = write_report(sessions, shared.out, not shared.no_figures)
-    terminal.show_report(written, folder.home, Words(sessions[0].config.figures.language))
-    terminal.say(f"Open {folder.home / PAGE}")
-    terminal.say(f"Saved in {folder.home}")
+    terminal.show_report(written, folder.home, Words(terminal.language))
+    terminal.say(message("terminal.open", path=folder.home / PAGE))
+    terminal.say(message("terminal.saved", path=folder.home))
 
 
 def runs(directory: Path, last: int) -> None:
@@ -102,7 +99,7 @@ def runs(directory: Path, last: int) -> None:
     if table := run_table(directory, last):
         terminal.show_table(table)
     else:
-        terminal.say(f"No runs in {directory}. Make one with: rf train moons")
+        terminal.say(message("runs.none", path=directory))
 
 
 def _experiment(
@@ -114,9 +111,7 @@ def _experiment(
     source = resolve(argument, name, _overrides(shared, flags, sweeping=name == "sweep"))
     experiment = _opened(source, shared)
     if source.overridden and name != "data":
-        experiment.session.note(
-            "The options change this run's data, split, seed or model, so it is refitted."
-        )
+        experiment.session.note(message("fit.overridden"))
     return experiment
 
 
@@ -132,11 +127,12 @@ def _opened(source: Source, shared: Shared) -> Experiment:
     from rfcli.analyses.session import Reporter
     from rfcli.experiment import Experiment
 
+    terminal.language = source.config.figures.language
     if owns_process:  # From here on there is a run to mark as interrupted.
         signal.signal(signal.SIGINT, signal.default_int_handler)
     if shared.quiet:
         return Experiment.of(source, shared.jobs, Reporter(warn=terminal.warn))
-    terminal.say(f"Source: {source.text}")
+    terminal.say(message("terminal.source", source=source.text))
     return Experiment.of(
         source, shared.jobs, Reporter(terminal.say, terminal.warn, terminal.progress)
     )
@@ -161,5 +157,5 @@ def _show(result: Result[Any], *lines: str) -> None:
     for line in lines:
         terminal.say(line)
     if result.folder.owns("best.yaml"):
-        terminal.say(f"Train it with: rf train {result.folder.home / 'best.yaml'}")
-    terminal.say(f"Saved in {result.folder.home}")
+        terminal.say(message("terminal.train_best", path=result.folder.home / "best.yaml"))
+    terminal.say(message("terminal.saved", path=result.folder.home))

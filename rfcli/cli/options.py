@@ -40,7 +40,7 @@ class Shared:
     seed: Annotated[
         str | None, text_option("N", "The model's seed; data and split have theirs.")
     ] = None
-    language: Annotated[str | None, text_option("en|zh", "Of the figures and the report.")] = None
+    language: Annotated[str | None, text_option("en|zh", "Of messages, figures and report.")] = None
     jobs: Annotated[
         int | None,
         Option(metavar="N", min=1, max=1024, help="How many cores to use; by default, all."),
@@ -53,6 +53,12 @@ class Shared:
     ] = None
     no_figures: Annotated[bool, Option("--no-figures", help="Write the tables only.")] = False
     quiet: Annotated[bool, Option("--quiet", help="Print only results and warnings.")] = False
+
+    @property
+    def asks_for_chinese(self) -> bool:
+        """For what is said before the config has been read."""
+        is_set = "figures.language=zh" in (self.set or ())
+        return self.language == "zh" if self.language else is_set
 
 
 Command = Callable[..., None]

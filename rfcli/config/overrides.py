@@ -12,6 +12,7 @@ from rfcli.config.validation import dotted
 from rfcli.config.yaml_text import COLUMN_LISTS, MAX_DEPTH, Document, Key, parse_value
 from rfcli.errors import InputError
 from rfcli.models.settings import ModelSettings
+from rfcli.words import joined
 
 FLAG_KEYS = {
     "target": "data.target",
@@ -75,15 +76,13 @@ def apply(overrides: Overrides, document: Document) -> None:
         elif flag == "use":
             _put(document, key, _items(text), origin)
         elif flag in _SWEEPABLE and "," in text:
-            raise InputError(
-                f"{origin} takes one value here. To try several: rf sweep {origin} {text}"
-            )
+            raise InputError.of("option.one_value", option=origin, text=text)
         else:
             _put(
                 document, key, text if flag in _VERBATIM else parse_value(text, key, origin), origin
             )
     if grid:
-        _put(document, ("sweep", "grid"), grid, " and ".join(map(_flag_name, grid)))
+        _put(document, ("sweep", "grid"), grid, joined("list.both", map(_flag_name, grid)))
     if overrides.drop:
         _add_drops(overrides.drop, document)
 
@@ -121,7 +120,7 @@ def _apply_set(text: str, document: Document) -> None:
     path, equals, value = (part.strip() for part in text.partition("="))
     key, origin = tuple(path.split(".")), f"--set {path}"
     if not equals or not all(key) or len(key) > MAX_DEPTH:
-        raise InputError(f"--set {text}: write key.path=value, such as --set model.trees=50.")
+        raise InputError.of("option.set", text=text)
     is_list = path in _LISTS or (key[:2] in _MAPS_TO_LISTS and len(key) > 2)
     is_list &= not value.startswith("{")
     parse = _parse_list if is_list and "," in value else parse_value
@@ -171,10 +170,7 @@ def _index(items: list[Any], key: Key, position: int, origin: str) -> int:
     indices = [str(index) for index in range(len(items))]
     if key[position] not in indices:
         name = dotted(key[:position])
-        raise InputError(
-            f"{origin}: {name} is a list of {len(items)}. Pick an item by its number from 0, "
-            f"as in {name}.0, or set all of {name}."
-        )
+        raise InputError.of("option.list", place=origin, name=name, count=len(items))
     return int(key[position])
 
 

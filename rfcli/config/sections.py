@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rfcli.data.names import match_names
 from rfcli.data.settings import DataSettings, SplitSettings
+from rfcli.errors import InputError
 from rfcli.explain.settings import ImportanceSettings
 from rfcli.metrics.names import BASELINE, is_metric
 from rfcli.models.settings import ModelSettings
@@ -94,13 +95,13 @@ class Config(Settings):
         labelled = []
         for model in models:
             if model.name in taken:
-                raise ValueError(f"two models are named '{model.name}'; rename one")
+                raise InputError.of("setting.same_name", name=model.name)
             names = (model.label if n == 1 else f"{model.label}_{n}" for n in range(1, 100))
             label = next(name for name in names if name not in taken)
             taken.append(label)
             labelled.append(model if label == model.label else model.updated({"name": label}))
         if BASELINE in taken:
-            raise ValueError(f"the name {BASELINE} is kept for the score of guessing; rename it")
+            raise InputError.of("setting.baseline", name=BASELINE)
         return tuple(labelled)
 
     @field_validator("metrics", mode="before")
@@ -108,7 +109,7 @@ class Config(Settings):
     def _check_metrics(cls, given: Any) -> Any:
         for name in _as_list(given):
             if not isinstance(name, str) or not is_metric(name):
-                raise ValueError(f"{name} is not a metric; try f2, f0.5, f1_macro or mse")
+                raise InputError.of("setting.metric", name=name)
         return _as_list(given)
 
 

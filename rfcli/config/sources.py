@@ -11,13 +11,14 @@ from rfcli.config.overrides import Overrides, apply
 from rfcli.config.saving import path_places
 from rfcli.config.sections import Config
 from rfcli.config.validation import validate
-from rfcli.config.yaml_text import Document, read_document
+from rfcli.config.yaml_text import Document, language_of, read_document
 from rfcli.data.settings import DataSettings
-from rfcli.errors import InputError
+from rfcli.errors import InputError, speaking
 from rfcli.runs.creation import open_run
 from rfcli.runs.finding import failed_since, latest
 from rfcli.runs.folder import CONFIG, MODEL, RECORD, RunFolder, read_log
 from rfcli.runs.record import Setup
+from rfcli.words import message
 
 DEFAULT_PRESET = "rectangle"
 INPUT_ENTRY = "input {key}: "
@@ -53,12 +54,15 @@ def resolve(argument: str | None, command: str, overrides: Overrides) -> Source:
     found = _find(argument, command)
     original = copy.deepcopy(found.document)
     apply(overrides, found.document)
-    config = validate(found.document)
+    with speaking(language_of(found.document.values)):
+        config = validate(found.document)
     if found.run is not None:
         changed = bool(overrides) and _fitted_from(validate(original)) != _fitted_from(config)
         return Source(found.text, config, found.run, changed)
-    hint = _pointer_to_latest(command, config) if argument is None else ""
-    return Source(found.text + hint, config)
+    last = latest(command) if argument is None else None
+    if last is None or (name := last.info.get("name")) == config.name:
+        return Source(found.text, config)
+    return Source(message("source.or_latest", text=found.text, name=name, command=command), config)
 
 
 def resolve_frame(frame: "pd.DataFrame", overrides: Overrides) -> Source:
@@ -70,7 +74,7 @@ def resolve_frame(frame: "pd.DataFrame", overrides: Overrides) -> Source:
     typed = (str(name) for name, dtype in frame.dtypes.items() if dtype == "category")
     spoken_for = {*data.categorical, *data.numeric, *data.drop}
     categorical = (*data.categorical, *(name for name in typed if name not in spoken_for))
-    return Source("a DataFrame", config.updated("data", categorical=categorical))
+    return Source(message("source.frame"), config.updated("data", categorical=categorical))
 
 
 def read_config(path: Path) -> Config:
@@ -83,16 +87,11 @@ def resolve_for_predicting(argument: str, overrides: Overrides) -> tuple[Source,
     typed = Document()
     apply(overrides, typed)
     if fixed := [key for key in ("seed", "split", "model", "compare") if key in typed.values]:
-        raise InputError(
-            f"--set {fixed[0]}: predict uses the model as saved. Retrain to change it."
-        )
+        raise InputError.of("option.fixed", key=fixed[0])
     reading = validate(typed).data
     found = _find(argument, "predict")
     if found.run is None or found.run.model_path is None:
-        raise InputError(
-            f"{argument} holds no saved model. Name the folder that rf train made, or latest, "
-            "and then the table: rf predict RUN FILE"
-        )
+        raise InputError.of("source.no_model", path=argument)
     trained_on = validate(found.document).data
     apply(overrides, found.document)
     config = validate(found.document).model_copy(update={"data": trained_on})
@@ -107,7 +106,7 @@ def _find(argument: str | None, command: str) -> _Found:
     if argument is None:
         if command == "resume" or (command == "report" and latest(command)):
             return _latest_run(command)
-        return _config(presets()[DEFAULT_PRESET], f"preset {DEFAULT_PRESET}")
+        return _config(presets()[DEFAULT_PRESET], message("source.preset", name=DEFAULT_PRESET))
     path = Path(argument)
     if path.name in (MODEL, RECORD) and (path.parent / RECORD).is_file():
         path = path.parent
@@ -115,28 +114,29 @@ def _find(argument: str | None, command: str) -> _Found:
         return _run(open_run(path), command)
     if path.is_file():
         is_config = path.suffix.lower() in (".yaml", ".yml")
-        return _config(path, f"config {path}") if is_config else _table(path)
+        return _config(path, message("source.config", path=path)) if is_config else _table(path)
     if argument == "latest":
         return _latest_run(command)
     if argument in presets():
-        return _config(presets()[argument], f"preset {argument}")
+        return _config(presets()[argument], message("source.preset", name=argument))
     raise InputError(_not_found(argument, path))
 
 
 def _not_found(argument: str, path: Path) -> str:
     if path.is_dir():
-        return f"{path} is a folder but not a run: it has no {RECORD}. Name a file or run in it."
+        return message("source.folder", path=path, record=RECORD)
     if path.exists():
-        return f"{path} is not an ordinary file. Save its content to a file and name that."
+        return message("source.irregular", path=path)
     beside = [str(other) for other in path.parent.glob("*")]
     near = difflib.get_close_matches(str(path), [*presets(), "latest", *beside], n=1)
-    guess = f" Did you mean {near[0]}?" if near else ""
-    return f"No file, run or preset is called {argument}.{guess}\nPresets: {', '.join(presets())}."
+    key = "source.near" if near else "source.unknown"
+    return message(key, name=argument, near="".join(near), presets=", ".join(presets()))
 
 
 def _table(path: Path) -> _Found:
     name = path.name.removesuffix(".gz").removesuffix(".zip").rpartition(".")[0] or path.name
-    return _Found(f"table {path}", Document({"name": name[:200], "data": {"path": str(path)}}))
+    document = Document({"name": name[:200], "data": {"path": str(path)}})
+    return _Found(message("source.table", path=path), document)
 
 
 def _config(path: Path, text: str) -> _Found:
@@ -148,7 +148,7 @@ def _config(path: Path, text: str) -> _Found:
             mapping[key] = str(_locate(mapping[key], name, path.parent))
         except (OSError, RuntimeError, ValueError):
             place = document.places.get(("data", name), path)
-            raise InputError(f"{place}: data.{name} is not a path that can be opened.") from None
+            raise InputError.of("source.bad_path", place=place, key=name) from None
     return _Found(text, document)
 
 
@@ -170,38 +170,22 @@ def _locate(written: str, key: str, folder: Path) -> Path:
 def _latest_run(command: str) -> _Found:
     run = latest(command)
     if run is None:
-        wanted = {
-            "resume": "unfinished sweep",
-            "predict": "finished run with a model. Make one with rf train",
-        }.get(command, f"finished run that rf {command} can use. Make one with rf train")
-        raise InputError(f"latest: this directory holds no {wanted}.")
+        wanted = command if command in ("resume", "predict") else "use"
+        raise InputError.of(f"source.none_to_{wanted}", command=command)
     if command == "predict" and (fate := failed_since(run)):
-        raise InputError(
-            f"latest: the newest attempt to train failed or is unfinished ({fate}). Train again, "
-            f"or name the earlier model, for {run.setup.target!r}: "
-            f"rf predict {run.path} FILE"
-        )
+        raise InputError.of("source.stale", fate=fate, target=run.setup.target, path=run.path)
     return _run(run, command)
 
 
 def _run(run: RunFolder, command: str) -> _Found:
     if run.status != "done" and command != "resume":
-        fix = "Finish it with rf sweep RUN --resume" if run.command == "sweep" else "Run it again"
-        raise InputError(
-            f"{run.path} did not finish: its status is {run.status}. "
-            f"{fix}, or name its {CONFIG} to start afresh."
-        )
+        key = "source.unfinished_sweep" if run.command == "sweep" else "source.unfinished"
+        raise InputError.of(key, path=run.path, status=run.status, config=CONFIG)
     if run.status == "done":
         run.summary(Setup)  # A damaged record is refused now, before any work.
+    text = message("source.run", path=run.path)
     if command == "report" and not (run.path / CONFIG).is_file():
-        return _Found(f"run {run.path}", Document({"name": run.info.get("name", "run")}), run)
+        return _Found(text, Document({"name": run.info.get("name", "run")}), run)
     if not (run.path / CONFIG).is_file():
-        raise InputError(f"{run.path} has no {CONFIG} of its own. Name one of the runs inside it.")
-    return _Found(f"run {run.path}", _config(run.path / CONFIG, "").document, run)
-
-
-def _pointer_to_latest(command: str, config: Config) -> str:
-    run = latest(command)
-    if run is None or run.info.get("name") == config.name:
-        return ""
-    return f" (for your last run, on {run.info.get('name')}: rf {command} latest)"
+        raise InputError.of("source.no_config", path=run.path, config=CONFIG)
+    return _Found(text, _config(run.path / CONFIG, "").document, run)

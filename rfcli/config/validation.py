@@ -11,14 +11,15 @@ from pydantic import ValidationError
 from rfcli.config.sections import Config
 from rfcli.config.yaml_text import Document, Key
 from rfcli.errors import InputError
-from rfcli.settings import Settings
+from rfcli.settings import Settings, requirement
+from rfcli.words import edited, joined, message
 
 _MAX_SHOWN = 5
 _SHAPES = {
-    "model_type": "must be a section of `key: value` lines",
-    "tuple_type": "must be a list, such as [a, b]",
-    "list_type": "must be a list, such as [a, b]",
-    "dict_type": "must be a mapping, such as {name: value}",
+    "model_type": "setting.section",
+    "tuple_type": "setting.list",
+    "list_type": "setting.list",
+    "dict_type": "setting.mapping",
 }
 
 
@@ -28,7 +29,7 @@ def validate(document: Document) -> Config:
     except ValidationError as error:
         raise InputError(_describe(error, document)) from None
     except UnicodeError:
-        raise InputError("A setting holds bytes that are not text. Type it again.") from None
+        raise InputError.of("setting.bytes") from None
 
 
 def known_keys(section: type[Settings] = Config, prefix: str = "") -> Iterator[str]:
@@ -53,9 +54,11 @@ def _describe(error: ValidationError, document: Document) -> str:
     shown = list(problems)[: 20 * _MAX_SHOWN]
     deepest = [k for k in shown if not any(k == o[: len(k)] and k != o for o in shown)]
     lines = [_line(key, problems[key], document) for key in deepest[:_MAX_SHOWN]]
-    return "\n".join(
-        line if len(line) < 500 else f"{line[:300]} ... {line[-150:]}" for line in lines
-    )
+    return joined("list.lines", (edited(line, _shortened) for line in lines))
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) < 500 else f"{line[:300]} ... {line[-150:]}"
 
 
 def _key_of(location: Key, values: Any) -> Key:
@@ -70,34 +73,38 @@ def _key_of(location: Key, values: Any) -> Key:
 
 
 def _line(key: Key, problems: list[Mapping[str, Any]], document: Document) -> str:
-    place = _place(key, problems[0]["msg"], document)
+    place, found = _place(key, problems[0]["msg"], document), problems[0]["input"]
     if problems[0]["type"] == "extra_forbidden":
-        return f"{place}unknown key {dotted(key)}. {_suggestion(key)}"
-    wanted = ", or ".join(dict.fromkeys(map(_requirement, problems))).rstrip(".")
-    found = problems[0]["input"]
-    shown = "" if isinstance(found, dict | list) else f" (found {_as_typed(found)})"
-    return f"{place}{dotted(key)}: {wanted}{shown}."
+        text = message("setting.unknown", key=dotted(key), advice=_suggestion(key))
+    else:
+        wanted = joined("setting.or", dict.fromkeys(map(_requirement, problems)))
+        entry = "setting.wrong" if isinstance(found, dict | list) else "setting.wrong_value"
+        text = message(entry, key=dotted(key), wanted=wanted, found=_as_typed(found))
+    return message("list.placed", place=place, text=text) if place else text
 
 
-def _place(key: Key, message: str, document: Document) -> str:
+def _place(key: Key, text: str, document: Document) -> str:
     """Where the key was set. A fault of a whole section goes to a key that its message names."""
-    named = [(*key, word) for word in re.findall(r"\w+", message) if word != "kind"]
+    named = [(*key, word) for word in re.findall(r"\w+", text) if word != "kind"]
     parents = [key[:length] for length in range(len(key), -1, -1)]
-    return next((f"{document.places[k]}: " for k in named + parents if k in document.places), "")
+    return next((document.places[k] for k in named + parents if k in document.places), "")
 
 
 def _requirement(problem: Mapping[str, Any]) -> str:
-    text = _SHAPES.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
-    if problem["type"].endswith("_parsing") or problem["type"] == "int_from_float":
-        text = text.partition(",")[0]
-    text = text.replace("a valid integer", "a whole number").replace("a valid string", "text")
-    text = text.replace("a valid boolean", "true or false").replace("a valid ", "a ")
-    return text.replace("Input should", "must")
+    def plainer(text: str) -> str:
+        if problem["type"].endswith("_parsing") or problem["type"] == "int_from_float":
+            text = text.partition(",")[0]
+        text = text.replace("a valid integer", "a whole number").replace("a valid string", "text")
+        text = text.replace("a valid boolean", "true or false").replace("a valid ", "a ")
+        return text.replace("Input should", "must").rstrip(".")
+
+    shape = _SHAPES.get(problem["type"])
+    return message(shape) if shape else edited(requirement(problem), plainer)
 
 
 def _as_typed(value: Any) -> str:
     if value is None or isinstance(value, bool):
-        return {None: "nothing", True: "true", False: "false"}[value]
+        return message("setting.nothing") if value is None else str(value).lower()
     return reprlib.repr(value)
 
 
@@ -106,14 +113,14 @@ def _suggestion(key: Key) -> str:
     elsewhere = [known for known in known_keys() if name in (known, known.rpartition(".")[2])]
     close = difflib.get_close_matches(name.lower(), siblings, n=1, cutoff=0.6)
     if elsewhere and "." in name:
-        return "In a file, write the section on one line and its key indented on the next."
+        return message("setting.indent")
     if name in _ALIASES and _ALIASES[name] in siblings:
-        return f"Did you mean {dotted((*key[:-1], _ALIASES[name]))}?"
+        return message("setting.near", name=dotted((*key[:-1], _ALIASES[name])))
     if elsewhere:
-        return f"Did you mean {' or '.join(elsewhere)}?"
+        return message("setting.near", name=joined("join.or", elsewhere))
     if close:
-        return f"Did you mean {dotted((*key[:-1], close[0]))}?"
-    return f"The keys here are {', '.join(siblings)}."
+        return message("setting.near", name=dotted((*key[:-1], close[0])))
+    return message("setting.keys", keys=", ".join(siblings))
 
 
 _ALIASES = {

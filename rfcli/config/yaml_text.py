@@ -6,13 +6,15 @@ repeated key win silently. So it only parses here, and this module gives the val
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
 from rfcli.errors import InputError
+from rfcli.words import Language, message
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
@@ -44,15 +46,22 @@ class Document:
     places: dict[Key, str] = field(default_factory=dict)
 
 
+def language_of(values: Mapping[str, Any]) -> Language | None:
+    """The language that settings ask for, even if they prove faulty."""
+    figures = values.get("figures")
+    asked = figures.get("language") if isinstance(figures, Mapping) else None
+    return asked if asked in get_args(Language) else None
+
+
 def read_document(path: Path) -> Document:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 1024} kB, too large for a config.")
+        raise InputError.of("yaml.large", path=path, limit=MAX_BYTES // 1024)
     reader = _Reader(str(path))
     values = reader.parse(content, ())
     if not isinstance(values, dict | None):
-        raise InputError(f"{path} must hold settings as `key: value` lines, such as `seed: 1`.")
+        raise InputError.of("yaml.not_settings", path=path)
     return Document(values or {}, reader.places)
 
 
@@ -97,9 +106,7 @@ class _Reader:
         except InputError:
             raise
         except (yaml.YAMLError, ValueError, OverflowError):
-            raise InputError(
-                f"{self.origin} has characters that YAML cannot hold. Save it as UTF-8 text."
-            ) from None
+            raise InputError.of("yaml.characters", source=self.origin) from None
         return None if node is None else self._value(node, key)
 
     def _check_lookalikes(self, content: bytes | str) -> None:
@@ -108,7 +115,7 @@ class _Reader:
         if self.numbered and (found := _LOOKALIKE.search(text)):
             line = text.count("\n", 0, found.end()) + 1
             name = unicodedata.name(found.group()[-1]).lower()
-            raise InputError(f"{self.origin}, line {line}: a {name}. Type a plain one instead.")
+            raise InputError.of("yaml.lookalike", source=self.origin, line=line, name=name)
 
     def _check_nesting(self, content: bytes | str) -> None:
         """Before composing, which would recurse as deep as the text goes."""
@@ -120,16 +127,16 @@ class _Reader:
 
     def _check_depth(self, depth: int, mark: Any) -> None:
         if depth > MAX_DEPTH:
-            raise self._fault(mark, f"settings are nested over {MAX_DEPTH} deep.")
+            raise self._fault(mark, message("yaml.deep", limit=MAX_DEPTH))
 
     def _value(self, node: yaml.Node, key: Key, depth: int = 0) -> Any:
         self.count += 1
         if self.count > MAX_VALUES:
-            raise self._fault(node.start_mark, f"aliases expand to over {MAX_VALUES:,} values.")
+            raise self._fault(node.start_mark, message("yaml.aliases", limit=MAX_VALUES))
         self._check_depth(depth, node.start_mark)
         self.places.setdefault(key, self._place(node.start_mark))
         if not re.fullmatch(r"tag:yaml\.org,2002:(str|seq|map|int|float|bool|null)", node.tag):
-            raise self._fault(node.start_mark, "YAML tags are not read; put the text in quotes.")
+            raise self._fault(node.start_mark, message("yaml.tag"))
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key, depth + 1)
         if isinstance(node, yaml.SequenceNode):
@@ -141,13 +148,13 @@ class _Reader:
         merged: dict[str, Any] = {}
         for name, value in node.value:
             if not isinstance(name, yaml.ScalarNode):
-                raise self._fault(name.start_mark, "a key must be a word, not a list or mapping.")
+                raise self._fault(name.start_mark, message("yaml.key"))
             if name.value in own:
-                problem = f"the key '{name.value}' is repeated. Keep one of the two."
+                problem = message("yaml.repeated", name=name.value)
                 raise self._fault(name.start_mark, problem)
             if node.flow_style and ":" in name.value and not name.style and value.value == "":
                 spaced = name.value.replace(":", ": ", 1)
-                raise self._fault(name.start_mark, f"a colon needs a space after it: {{{spaced}}}.")
+                raise self._fault(name.start_mark, message("yaml.colon", spaced=spaced))
             if name.value == "<<" and not name.style:
                 merged = self._merged(value, key, depth) | merged
             else:
@@ -159,23 +166,26 @@ class _Reader:
         merged: dict[str, Any] = {}
         for part in node.value if isinstance(node, yaml.SequenceNode) else [node]:
             if not isinstance(part, yaml.MappingNode):
-                raise self._fault(part.start_mark, "<< must be followed by a mapping's alias.")
+                raise self._fault(part.start_mark, message("yaml.merge"))
             merged = self._value(part, key, depth) | merged
         return merged
 
     def _place(self, mark: Any) -> str:
-        return f"{self.origin}, line {mark.line + 1}" if self.numbered and mark else self.origin
+        if not (self.numbered and mark):
+            return self.origin
+        return message("list.line", source=self.origin, line=mark.line + 1)
 
     def _fault(self, mark: Any, problem: str) -> InputError:
-        return InputError(f"{self._place(mark)}: {problem}")
+        return InputError.of("list.placed", place=self._place(mark), text=problem)
 
 
 def _syntax_advice(error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or ""
     if r"'\t'" in problem:
-        return "YAML allows no tabs here. Use spaces."
+        return message("yaml.tab")
     if "escape" in problem:
-        return "a backslash in double quotes starts an escape. Use single quotes, or / in paths."
+        return message("yaml.backslash")
     if error.context and error.context_mark:
-        problem += f" ({error.context}, from line {error.context_mark.line + 1})"
-    return f"not valid YAML: {problem}. Check the indentation, and quote text with : # or [ in it."
+        line = error.context_mark.line + 1
+        problem = message("yaml.context", problem=problem, context=error.context, line=line)
+    return message("yaml.invalid", problem=problem)

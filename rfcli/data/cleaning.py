@@ -11,7 +11,6 @@ from rfcli.data.names import level_key
 from rfcli.data.numerals import is_blank, is_code, is_plain, read_numerals
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Cells, Text, as_text, is_empty
-from rfcli.text import quoted
 
 
 def clean(block: Block, cleaning: Cleaning, target: str | None) -> Block:
@@ -42,9 +41,7 @@ def selected(block: Block, name: str, choice: Choice) -> Bools:
     else:
         low, high = read_dates([choice.min or "", choice.max or ""], order_shown(ends))
         if not all(map(is_date, ends)) or np.isnan([low, high]).sum() != 2 - len(ends):
-            raise InputError(
-                f"The range for {quoted(name)} needs numbers, or dates such as 2024-01-31."
-            )
+            raise InputError.of("prepare.range", name=name)
         text = as_text(cells)
         values = text.spread(read_dates(text.values, order_shown(text.values)), np.nan)
         slack = 1 - 1e-9 if high % 1 == 0 else 0  # A last day lasts until its midnight.

@@ -20,20 +20,11 @@ from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.data.settings import NO_GROUP, DataSettings, SplitSettings
 from rfcli.data.splits import holdout
-from rfcli.data.targets import Target, learn_target
+from rfcli.data.targets import Target, learn_target, with_positive_class
 from rfcli.errors import InputError
 from rfcli.io.cells import Block
 from rfcli.task import ANOMALY
-from rfcli.text import counted, quoted
-
-_WHY_LOST = {
-    "no_target": "with no target",
-    "late": "that are late but have a copy or a member of their group among the training rows",
-}
-_COPIES = (
-    "Copies of an earlier row, in every feature and the target: {}. They stay with it in every "
-    "split, fold and bag, so that no row is scored by a model that saw it."
-)
+from rfcli.words import message
 
 
 def load_dataset(
@@ -62,10 +53,9 @@ def _load_generated(data: DataSettings, split: SplitSettings) -> Dataset:
     summaries = [ColumnSummary(name, "number", "feature") for name in schema.features]
     kind = "category" if schema.classes else "number"
     summaries.append(ColumnSummary(schema.target, kind, "target").counting(sample.y))
-    note = f"Generated {data.rows:,} rows of {data.generator or 'rectangle'}. Task: {schema.task}."
-    if schema.positive_label is not None:
-        note += f" The positive class is {quoted(schema.positive_label)}."
-    return Dataset(schema, parts, summaries, [note], [])
+    name = data.generator or "rectangle"
+    note = message("generator.made", rows=data.rows, name=name, task=schema.task)
+    return Dataset(schema, parts, summaries, [with_positive_class(note, schema)], [])
 
 
 def _load_table(
@@ -90,7 +80,7 @@ def _load_table(
     at = {"train": np.arange(len(sample))} if is_whole else _split(sample, split)
     rows = {name: np.flatnonzero(has_target)[own] for name, own in at.items()}
     if sample.weight is not None and not sample.weight[at["train"]].any():
-        raise InputError(f"data.weight: every training row of {block.source} has weight 0.")
+        raise InputError.of("prepare.no_weight", source=block.source)
     reasons = {
         "where": prepared.rows_read - block.rows,
         "no_target": block.rows - len(sample),
@@ -115,12 +105,8 @@ def _load_table(
         for name, x in zip(rows, features.drain(list(rows.values())), strict=True)
     }
     notes = [*prepared.notes, *target.notes, features.left_out(), limits, grouping.note]
-    notes += [_COPIES.format(counted(copies, "row"))] if copies else []
-    lost = [
-        f"Dropped {counted(left_out[why], 'row')} {text}."
-        for why, text in _WHY_LOST.items()
-        if why in left_out
-    ]
+    notes += [message("grouping.copies", count=copies)] if copies else []
+    lost = [message(f"dropped.{why}", count=n) for why, n in left_out.items() if why != "where"]
     joins = [
         {"table": own.name.replace(", sheet ", " "), "matched": own.matched}
         for own in prepared.lookups

@@ -15,13 +15,10 @@ from rfcli.data.names import level_key, match_names
 from rfcli.data.numerals import decimal_marks, is_blank, is_currency, read_numerals
 from rfcli.errors import InputError, warn_in_python
 from rfcli.io.cells import Block, Cells, Text, as_text, block_of
-from rfcli.text import counted, listing, quoted
+from rfcli.text import listing
+from rfcli.words import Message, joined, message
 
 _TRUTHS = {"false": "0", "true": "1"}
-_WHICH_ORDER = (
-    "could be read day first or month first. "
-    "Set data.dates to day_first, month_first or, for 24-01-31, year_first."
-)
 
 
 @dataclass
@@ -38,17 +35,16 @@ class Unseen:
             found = [text.values[code] for code in pd.unique(unseen)[:3]]
             self.examples[name] = list(dict.fromkeys(self.examples.get(name, []) + found))[:3]
 
-    def describe(self, name: str) -> str:
-        return (
-            f"{counted(self.cells[name], 'row')} of {quoted(name)} ({listing(self.examples[name])})"
-        )
+    def describe(self, name: str) -> Message:
+        examples = listing(self.examples[name])
+        return message("column.unseen", count=self.cells[name], name=name, examples=examples)
 
-    def warnings(self, target: str | None) -> list[str]:
-        columns = "; ".join(self.describe(name) for name in self.cells if name != target)
-        levels = [f"Levels unseen in training are treated as blanks: {columns}."] * bool(columns)
+    def warnings(self, target: str | None) -> list[Message]:
+        columns = joined("list.semicolon", (self.describe(n) for n in self.cells if n != target))
+        levels = [message("column.unseen_levels", columns=columns)] * bool(columns)
         if target is None or target not in self.cells:
             return levels
-        return [*levels, f"Classes unseen in training are not scored: {self.describe(target)}."]
+        return [*levels, message("column.unseen_classes", column=self.describe(target))]
 
 
 def find_features(columns: Sequence[Column], names: Sequence[str], source: str) -> dict[str, str]:
@@ -56,10 +52,8 @@ def find_features(columns: Sequence[Column], names: Sequence[str], source: str) 
     wanted = [column.name for column in columns]
     found = match_names(wanted, names)
     if absent := [name for name in wanted if name not in found]:
-        raise InputError(
-            f"{source} lacks {counted(len(absent), 'column')} that the model needs: "
-            f"{listing(absent)}. It has {listing(names)}."
-        )
+        lists = {"absent": listing(absent), "names": listing(names)}
+        raise InputError.of("column.lacking", source=source, count=len(absent), **lists)
     return found
 
 
@@ -124,11 +118,10 @@ def days_of(column: Column, block: Block, text: Text) -> Floats:
     days = read_dates(text.values, order, column.first_year)
     if order is None:
         in_doubt = np.array([needs_order(value) for value in text.values], dtype=bool)
-        block.refuse(column.name, text.spread(in_doubt, False), _WHICH_ORDER)
+        block.refuse(column.name, text.spread(in_doubt, False), "cell.which_order")
     filled = np.array([not is_blank(value) for value in text.values], dtype=bool)
-    style = f" with the {order.replace('_', ' ')} (see data.dates)" if order else ""
-    problem = f"is not a date{style}. Correct it or empty the cell."
-    block.refuse(column.name, text.spread(np.isnan(days) & filled, False), problem)
+    key = "cell.not_date_in_order" if order else "cell.not_date"
+    block.refuse(column.name, text.spread(np.isnan(days) & filled, False), key, order=order)
     return text.spread(days, np.nan)
 
 
@@ -148,20 +141,12 @@ def _numbers(column: Column, block: Block, cells: Cells) -> Floats:
     if column.unit == "%":
         _refuse_bare(column, block, cells.spread(np.where(numerals.units == "", values, 0), 0))
     if not column.lenient or (sign == "%" and not column.unit):
-        kind = f"a number in {column.unit}" if column.unit else "a plain number"
-        problem = (
-            f"is not {kind}, as the training rows had. Write it as they did, or empty the cell."
-        )
-        block.refuse(
-            column.name, cells.spread(np.isnan(values) & ~numerals.is_blank, False), problem
-        )
+        key = "cell.not_in_unit" if column.unit else "cell.not_plain"
+        faulty = cells.spread(np.isnan(values) & ~numerals.is_blank, False)
+        block.refuse(column.name, faulty, key, unit=column.unit)
     return cells.spread(values, np.nan)
 
 
 def _refuse_bare(column: Column, block: Block, bare: Floats) -> None:
     """Only where numbers are stored apart from how they are shown is 0.07 surely 7%."""
-    problem = (
-        "has no % sign, and the training rows had one, as in 7%. It could be a percentage or a "
-        "share of 1. Write it with the sign."
-    )
-    block.refuse(column.name, np.abs(bare) > (1 if block.stores_numbers else 0), problem)
+    block.refuse(column.name, np.abs(bare) > (1 if block.stores_numbers else 0), "cell.no_percent")

@@ -21,7 +21,7 @@ from rfcli.data.settings import DateOrder
 from rfcli.data.targets import Target
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text
-from rfcli.text import quoted
+from rfcli.words import Message, joined, message
 
 
 @dataclass
@@ -96,8 +96,8 @@ class Features:
             self.summaries[position[typed.column.name]] = summary
         if not self.chosen:
             has_time = any(summary.role == "time" for summary in self.summaries)
-            advice = "To learn from the time itself, list it under data.keep." * has_time
-            raise InputError(f"{source} has no column to learn from. {self.left_out() or advice}")
+            advice = self.left_out() or (message("column.keep_time") if has_time else "")
+            raise InputError.of("column.none", source=source, advice=advice)
         check_names(source, [name for typed in self.chosen for name in typed.column.features])
 
     def identifiers(self, roles: Roles) -> tuple[str, ...]:
@@ -107,19 +107,19 @@ class Features:
         found.sort(key=lambda name: (name != given, not named_like_identifier(name)))
         return tuple(dict.fromkeys([*found, *roles.labels]))
 
-    def left_out(self) -> str:
+    def left_out(self) -> Message | None:
         """A sentence on the columns that were left out unasked, if any."""
         rows = [
             r
             for r in self.summaries
             if r.role in ("id", "unused") and r.reason not in ("", "dropped")
         ]
-        reasons = [f"{quoted(row.column)} ({row.reason})" for row in rows[:12]]
+        reasons = [message("column.why", name=row.column, why=row.reason) for row in rows[:12]]
         if len(rows) > 12:
-            reasons.append(f"and {len(rows) - 12:,} more that columns.csv of the data run lists")
+            reasons.append(message("column.more", count=len(rows) - 12))
         advisable = any(row.role == "id" or row.type == "text" for row in rows)
-        advice = " To use a column anyway, list it under data.keep." if advisable else ""
-        return f"Left out: {', '.join(reasons)}.{advice}" if rows else ""
+        key = "column.left_out_keep" if advisable else "column.left_out"
+        return message(key, columns=joined("join.comma", reasons)) if rows else None
 
     def drain(self, parts: list[Ints]) -> list[Floats]:
         """The features of each set of rows. Columns are let go once copied, to spare memory."""

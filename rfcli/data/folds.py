@@ -72,11 +72,9 @@ def possible_folds(sample: Sample) -> int:
 def check_folds(sample: Sample, count: int) -> None:
     if (possible := possible_folds(sample)) < count:
         is_timed = sample.time is not None
-        unit = "different times" if is_timed else "rows" if sample.group is None else "groups"
-        raise InputError(
-            f"{count} folds need at least {count + is_timed} {unit}; "
-            f"there are {possible + is_timed}."
-        )
+        unit = "times" if is_timed else "rows" if sample.group is None else "groups"
+        needed, found = count + is_timed, possible + is_timed
+        raise InputError.of(f"splitting.few_{unit}", folds=count, needed=needed, found=found)
 
 
 def in_row_order(folds: Sequence[tuple[Ints, Array]], rows: int, blank: float = np.nan) -> Array:

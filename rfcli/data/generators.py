@@ -15,6 +15,7 @@ from rfcli.errors import InputError
 from rfcli.io.limits import check_shape
 from rfcli.randomness import stream
 from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, TASKS
+from rfcli.words import message
 
 TARGET = "y"
 _SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
@@ -32,9 +33,9 @@ def draw_sample(data: DataSettings, seed: int, rows: int) -> Sample:
 def generate(data: DataSettings) -> tuple[Schema, Sample]:
     for key in _TABLE_KEYS:
         if getattr(data, key) and (key, data.group) != ("group", NO_GROUP):
-            raise InputError(f"data.{key} applies to a table, and this data is generated.")
+            raise InputError.of("generator.table_key", key=key)
     find_name(data.target or TARGET, [TARGET], "data.target")
-    check_shape("The generated data", data.rows, (data.features or 2) + data.noise_features)
+    check_shape(message("generator.source"), data.rows, (data.features or 2) + data.noise_features)
     x, y = _draw_points(data)
     names = [f"x{number + 1}" for number in range(x.shape[1])]
     names += [f"noise{number + 1}" for number in range(data.noise_features)]
@@ -43,7 +44,7 @@ def generate(data: DataSettings) -> tuple[Schema, Sample]:
     used = {find_name(name, names, "data.use") for name in data.use} or set(names)
     kept = [at for at, name in enumerate(names) if name in used - dropped]
     if not kept:
-        raise InputError("data.drop leaves no feature.")
+        raise InputError.of("generator.no_feature")
     schema = _describe_target(Schema.of_numbers([names[at] for at in kept]), data, y)
     if not schema.task.is_supervised:
         y = (y == int(schema.classes[1])).astype(np.intp)
@@ -56,12 +57,12 @@ def _draw_points(data: DataSettings) -> Points:
     takes = population.__kwdefaults__ or {}
     options = {key: value for key in _SHAPE_KEYS if (value := getattr(data, key)) is not None}
     if extra := sorted(options.keys() - takes.keys()):
-        raise InputError(f"data.{extra[0]}: {name} does not take it. It takes {', '.join(takes)}.")
+        raise InputError.of("generator.unknown_key", key=extra[0], name=name, keys=", ".join(takes))
     if "label_noise" in takes and data.label_noise is not None:
         return population(data.rows, data.seed, label_noise=data.label_noise, **options)
     x, y = population(data.rows, data.seed, **options)
     if data.label_noise and y.dtype.kind == "f":
-        raise InputError(f"data.label_noise: {name} has no classes. Use data.noise.")
+        raise InputError.of("generator.no_classes", name=name)
     return x, _mislabel(y, data.label_noise, data.seed) if data.label_noise else y
 
 
@@ -84,7 +85,7 @@ def _describe_target(schema: Schema, data: DataSettings, y: Ints) -> Schema:
     count = max(int(y.max()) + 1, 2) if natural.has_labels else 0
     task = TASKS.get(data.task, natural)
     if task != natural and (task, count) != (ANOMALY, 2):
-        raise InputError(f"data.task: this generator's task is {natural}, not {task}.")
+        raise InputError.of("generator.task", natural=natural, task=task)
     classes = tuple(str(code) for code in range(count))
     positive = None
     if count == 2:

@@ -14,7 +14,7 @@ from rfcli.data.numerals import is_blank
 from rfcli.data.roles import Roles, group_codes
 from rfcli.data.sample import Sample
 from rfcli.io.cells import Block, Cells, Text, as_text
-from rfcli.text import counted, quoted
+from rfcli.words import Message, message
 
 _RETURNING = 0.5
 _SIDE_BY_SIDE = 0.9
@@ -42,7 +42,7 @@ LATEST_SHARE = 0.25
 @dataclass(frozen=True)
 class Grouping:
     roles: Roles
-    note: str = ""
+    note: Message | None = None
 
 
 def settle_group(
@@ -68,22 +68,17 @@ def settle_group(
     if labelled.time is not None:
         subject = group_codes(as_text(cells))[block.row_numbers.searchsorted(labelled.row)]
         returning = share_returning(subject, labelled.time)
-        why = "in the latest rows" if returning > (_SIDE_BY_SIDE if given else _RETURNING) else None
+        why = "late" if returning > (_SIDE_BY_SIDE if given else _RETURNING) else None
     if not (why or given) and (theirs := in_test_table(name)) is not None:
-        why = "in the test table" if are_known(theirs, cells).mean() > _RETURNING else None
+        why = "tested" if are_known(theirs, cells).mean() > _RETURNING else None
     if why:
         roles = roles.with_series(name)
-        use = "a feature" if name in roles.kept else "left out"
-        return Grouping(roles, f"The same {quoted(name)} come again {why}, so it is {use}.")
+        use = "kept" if name in roles.kept else "dropped"
+        return Grouping(roles, message(f"grouping.{why}_{use}", name=name))
     if given:
         return Grouping(roles)
-    what = "the key of a join" if name in keys else "named like a subject"
-    note = (
-        f"{quoted(name)} repeats and is {what}, so its "
-        f"{counted(len(as_text(cells).values), 'value')} are groups: each stays on one side of "
-        "every split, fold and bag, and the scores are for new subjects. If new rows will have "
-        "the same ones, list it under data.keep."
-    )
+    key = "grouping.join_key" if name in keys else "grouping.subject"
+    note = message(key, name=name, count=len(as_text(cells).values))
     return Grouping(roles.with_subject(name), note)
 
 

@@ -17,6 +17,7 @@ from rfcli.data.sample import Sample
 from rfcli.data.settings import NO_GROUP, DataSettings
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Cells, Text, join_text
+from rfcli.words import message
 
 
 def _test_table(data: DataSettings) -> tuple[Path, DataSettings]:
@@ -41,7 +42,7 @@ def add_test_table(dataset: Dataset, source: str, roles: Roles, data: DataSettin
     also = [*extras.values(), *data.where]
     replay = Replay.of(schema, *_test_table(data), "data.test_sheet", also, trained_on=data)
     if replay.table.source == source:
-        raise InputError(f"The test table, {source}, is the training table itself.")
+        raise InputError.of("splitting.same_table", source=source)
     block = replay.read()
     dataset.notes += replay.notes(block.rows)
     block = keep_where(block, data, is_training=False)
@@ -58,9 +59,8 @@ def add_test_table(dataset: Dataset, source: str, roles: Roles, data: DataSettin
         copies &= seen.are_copies(int(copies.sum()), int(is_scored.sum()))
         counts = {"seen": int(copies.sum()), "known_subject": int((members & ~copies).sum())}
         dataset.left_out |= {why: count for why, count in counts.items() if count}
-        dataset.warnings += seen.not_scored(
-            counts["seen"], counts["known_subject"], "the test table"
-        )
+        table = message("grouping.test_table")
+        dataset.warnings += seen.not_scored(counts["seen"], counts["known_subject"], table)
         is_scored &= ~(copies | members)
     for name, rows in (("test", is_scored), ("unlabelled", ~is_scored)):
         if rows.any():

@@ -22,14 +22,11 @@ from rfcli.data.numerals import (
 )
 from rfcli.data.settings import DateOrder
 from rfcli.io.cells import Block, Cells, Text, as_text, block_of
-from rfcli.text import counted, quoted
+from rfcli.words import Message, joined, message
 
 _FEW_NUMBERS = 10
 _FEWEST_BESIDE_LIMITS = 4
-_MEND_STRAY = (
-    "is not like the other numbers in its column. Correct it, or list the column under "
-    "data.numeric (such cells become blanks), data.categorical or data.drop."
-)
+_MEND_STRAY = "cell.stray"
 
 
 @dataclass(frozen=True)
@@ -166,8 +163,8 @@ def _as_numbers(block: Block, name: str, text: Text, forced: bool, mend: str) ->
         values[limits], limits[:] = np.nan, False  # bands, such as <18 and >65
     strays = np.isnan(values) & ~numerals.is_blank
     if forced and 2 * counts[strays].sum() > counts[~numerals.is_blank].sum():
-        problem = "is not a number, like most of its column. Take it out of data.numeric."
-        block.refuse(name, text.spread(strays, False), mend if mend != _MEND_STRAY else problem)
+        key = "cell.not_numeric" if mend == _MEND_STRAY else mend
+        block.refuse(name, text.spread(strays, False), key)
     if strays.any() and not forced:
         if not _are_slips(counts[strays], counts[~np.isnan(values)]):
             return None
@@ -188,8 +185,6 @@ def _are_slips(strays: Ints, numbers: Ints) -> bool:
     return bool(share <= 0.01 or (strays.sum() == 1 and numbers.sum() >= 3))
 
 
-def limits_note(typed: Sequence[Typed]) -> str:
-    found = [f"{quoted(t.column.name)} ({counted(t.limits, 'cell')})" for t in typed if t.limits]
-    return f"A limit such as <0.02 is read as a number just past it: {', '.join(found)}." * bool(
-        found
-    )
+def limits_note(typed: Sequence[Typed]) -> Message | None:
+    found = [message("column.cells", name=t.column.name, count=t.limits) for t in typed if t.limits]
+    return message("column.limits", columns=joined("join.comma", found)) if found else None

@@ -13,7 +13,8 @@ from rfcli.data.reading import Expected, open_table
 from rfcli.data.settings import Join
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Cells, Text, as_text
-from rfcli.text import counted, listing
+from rfcli.text import listing
+from rfcli.words import Message, edited, message
 
 Key = tuple[str, ...]
 _OWN_KEYS = r"data\.(sheet|key|encoding|separator|decimal|header|transpose)\b"
@@ -45,7 +46,8 @@ class Lookup:
             keys = [find_name(name, table.names, "data.key") for name in wanted]
             block = table.read(keys, labels=match_names([target or ""], table.names).values())
         except InputError as error:  # Its advice is to set this join's keys, not the main table's.
-            raise InputError(re.sub(_OWN_KEYS, rf"{setting}.\1", str(error))) from None
+            text = edited(error.text, lambda own: re.sub(_OWN_KEYS, rf"{setting}.\1", own))
+            raise InputError(text) from None
         return cls(join, setting, table.name, block, keys)
 
     def added_names(self, ours: list[str]) -> dict[str, str]:
@@ -73,11 +75,10 @@ class Lookup:
         }
         return replace(block, columns=block.columns | added)
 
-    def describe(self) -> str:
-        text = f"Joined {self.name}: {self.matched:,} of {counted(self.rows, 'row')} matched"
-        if self.matched == self.rows:
-            return f"{text}."
-        return f"{text}. The rest, such as {listing(self.unmatched)}, get blanks."
+    def describe(self) -> Message:
+        key = "joining.all" if self.matched == self.rows else "joining.some"
+        rest = listing(self.unmatched)
+        return message(key, table=self.name, matched=self.matched, rows=self.rows, rest=rest)
 
     def _rows_of(self, ours: list[Key]) -> Ints:
         """The position of each key's row, or -1."""
@@ -96,11 +97,8 @@ class Lookup:
             )
             found[key] = rows if all(key) else []
         if repeated := sorted(key for key, rows in found.items() if len(rows) > 1):
-            raise InputError(
-                f"{self.setting}: {self.name} has {len(found[repeated[0]])} rows for the key "
-                f"{', '.join(repeated[0])!r}, so joining it would multiply rows. Add columns to "
-                "the key until it is unique, or make that table the main one and join this to it."
-            )
+            first = {"key": ", ".join(repeated[0]), "count": len(found[repeated[0]])}
+            raise InputError.of("joining.repeated", setting=self.setting, table=self.name, **first)
         return np.array([found[key][0] if found[key] else -1 for key in ours], np.intp)
 
 

@@ -16,7 +16,7 @@ from rfcli.data.numerals import is_blank, is_number, is_plain
 from rfcli.errors import InputError
 from rfcli.io.grid import Record
 from rfcli.io.limits import check_shape
-from rfcli.text import quoted
+from rfcli.words import message
 
 _HEAD_ROWS = 1_000
 _HEAD_CELLS = 20_000
@@ -142,7 +142,7 @@ def find_layout(
 ) -> Layout:
     """`header` is `data.header`, and `expected` are names that the header should hold."""
     if not head:
-        raise InputError(f"{source} is empty.")
+        raise InputError.of("layout.empty", source=source)
     check_shape(source, 0, max(len(record.cells) for record in head))
     body = Body.of(head)
     if header == "none":
@@ -155,13 +155,13 @@ def find_layout(
     while end + 1 < len(head) and body.is_heading(head[end], end > at + 1):
         end += 1
     if end >= len(head):
-        raise InputError(f"{source} has no data rows below its header.")
+        raise InputError.of("layout.only_header", source=source)
     start, names, joined = at, head[at].cells, 1
     if _repeated(names) or (header == "auto" and not body.used - {0} <= head[at].filled):
         while start and header == "auto" and _is_group_row(head[start - 1], body):
             start -= 1
         names, joined = _join(head[start:end], body)
-    check_names(f"{source}, line {head[at].line}", names)
+    check_names(message("list.line", source=source, line=head[at].line), names)
     subtitles = end - start - joined
     return Layout(
         _widened(names, head[end:]), head[end - 1].line, head[end:], body, start, subtitles
@@ -170,9 +170,7 @@ def find_layout(
 
 def check_names(place: str, names: list[str]) -> None:
     for name in _repeated(names):
-        raise InputError(
-            f"{place}: the column name {quoted(name)} is repeated. Give each its own name."
-        )
+        raise InputError.of("layout.repeated", place=place, name=name)
 
 
 def rows_naming(head: list[Record], names: Sequence[str]) -> list[int]:
@@ -251,11 +249,7 @@ def _find_header(source: str, head: list[Record], body: Body, expected: Sequence
     above = [at for at in wide if at <= full and not body.is_data(top[at])]
     if above or len(head) == 1:
         return _likeliest(above or [0], top, body)
-    raise InputError(
-        f"{source} seems to have no header: line {top[wide[0] if wide else 0].line} looks like "
-        "data. Add a row of names, or set data.header: none to call the columns column1, "
-        "column2, ... If that line does hold the names, set data.header to its number."
-    )
+    raise InputError.of("layout.no_header", source=source, line=top[wide[0] if wide else 0].line)
 
 
 def _is_no_title(record: Record, body: Body) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from rfcli.errors import InputError
-from rfcli.text import listing, quoted
+from rfcli.text import listing
 
 BOOLEANS = ("true", "false", "yes", "no")
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
@@ -49,8 +49,9 @@ def find_name(wanted: str, names: Sequence[str], key: str, noun: str = "column")
         return found[wanted]
     close = set(get_close_matches(_loose(wanted), [_loose(name) for name in names], n=5))
     near = [name for name in names if _loose(name) in close]
-    advice = f"Did you mean {listing(near)}?" if near else f"Choose from {listing(names, 30)}."
-    raise InputError(f"{key}: there is no {noun} {quoted(wanted)}. {advice}")
+    problem = "column.near" if near else "column.unknown"
+    choices = listing(near) if near else listing(names, 30)
+    raise InputError.of(problem, key=key, noun=noun, name=wanted, choices=choices)
 
 
 def some_of(texts: Sequence[str], count: int) -> list[str]:

@@ -10,7 +10,6 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.names import some_of
 from rfcli.errors import InputError
-from rfcli.text import quoted
 
 BLANK_WORDS = (
     *("", "NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "<NA>", "NaT", "\\N"),
@@ -185,10 +184,7 @@ def choose_decimal(
     suspect = {"."} if assumed == "," else set(doubted) - {assumed}
     for cell in doubtful:
         if suspect & set(cell):
-            raise InputError(
-                f"{source}: the mark in {quoted(cell)} could be a decimal mark or could separate "
-                "thousands. Set data.decimal to '.' or ','."
-            )
+            raise InputError.of("file.which_decimal", source=source, cell=cell)
     return assumed or "."
 
 

@@ -20,6 +20,7 @@ from rfcli.data.seen import SeenRows
 from rfcli.data.suspects import find_suspects
 from rfcli.io.cells import Cells, Text, as_text, join_text
 from rfcli.io.writing import beside
+from rfcli.words import Message
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class Dataset:
     parts: dict[str, Part]
     """`train`, and where they have rows, `test` and `unlabelled`."""
     summaries: list[ColumnSummary]
-    notes: list[str]
-    warnings: list[str]
+    notes: list[Message]
+    warnings: list[Message]
     has_test_table: bool = False
 
     left_out: dict[str, int] = field(default_factory=dict)

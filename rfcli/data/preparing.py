@@ -16,13 +16,10 @@ from rfcli.data.settings import DataSettings, Range, Wanted
 from rfcli.data.table import Table
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text, as_text, cell_text
-from rfcli.text import counted, flow_mapping, listing, quoted
+from rfcli.text import first_few, flow_mapping, listing
+from rfcli.words import Message, message
 
 _HIGHEST_CODE = -9
-_CODE_IN_TARGET = (
-    "is far below the other targets. If it means that the target is unknown, set data.missing to "
-    "{}; if it is a true value, to {}."
-)
 
 
 @dataclass
@@ -33,7 +30,7 @@ class Prepared:
     rows_read: int
     lookups: list[Lookup]
     cleaning: Cleaning = field(default_factory=Cleaning)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     @property
     def keys(self) -> list[str]:
@@ -51,9 +48,7 @@ def prepare(data: DataSettings, need_target: bool, frame: pd.DataFrame | None = 
     missing = _missing_codes(block, roles, data, prepared.notes)
     block = keep_where(clean(block, Cleaning(missing), None), data, is_training=True)
     if left := prepared.rows_read - block.rows:
-        prepared.notes.append(
-            f"data.where keeps {counted(block.rows, 'row')}, and leaves out {left:,}."
-        )
+        prepared.notes.append(message("prepare.where", kept=block.rows, left=left))
     fill = _fillings(block, roles, data, prepared.notes)
     block = clean(block, Cleaning(fill=fill), None)
     relabel = _relabelling(block, target, data)
@@ -72,7 +67,7 @@ def keep_where(block: Block, data: DataSettings, is_training: bool) -> Block:
                 _check_occur(block, name, choice, "data.where")
             kept &= selected(block, name, choice)
     if not kept.any():
-        raise InputError(f"data.where leaves no row of {block.source}. Widen its conditions.")
+        raise InputError.of("prepare.no_row", source=block.source)
     if kept.all():
         return block
     block = block.take(kept)
@@ -95,10 +90,7 @@ def _read(data: DataSettings, need_target: bool, frame: pd.DataFrame | None) -> 
     if data.target and not match_names([data.target], names):
         check_not_turned(table, data.target)
     if need_target and data.target is None and data.task != "anomaly":
-        raise InputError(
-            f"Which column of {table.source} is to be predicted? Name it with data.target: "
-            f"{listing(names, 30)}. To look for unusual rows instead, run with data.task=anomaly."
-        )
+        raise InputError.of("target.which", source=table.source, names=listing(names, 30))
     roles, own = Roles.of(data, names), set(table.names)
     target = {name for role, name in roles.special.items() if role == "target"}
     text = {name for role, name in roles.special.items() if role in ("id", "group")}
@@ -110,17 +102,14 @@ def _read(data: DataSettings, need_target: bool, frame: pd.DataFrame | None) -> 
     for lookup in lookups:
         block = lookup.added_to(block)
         if not lookup.matched:
-            raise InputError(
-                f"{lookup.setting}: no key of {table.source}, such as {listing(lookup.unmatched)}, "
-                f"is in {lookup.name}. Check the key; if ours only starts with theirs, set "
-                f"{lookup.setting}.match to start."
-            )
+            ours = {"source": table.source, "keys": listing(lookup.unmatched)}
+            raise InputError.of("joining.none", setting=lookup.setting, table=lookup.name, **ours)
         notes.append(lookup.describe())
     return Prepared(table, block, roles, block.rows, lookups, notes=notes)
 
 
 def _missing_codes(
-    block: Block, roles: Roles, data: DataSettings, notes: list[str]
+    block: Block, roles: Roles, data: DataSettings, notes: list[Message]
 ) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """A list is for every column. A mapping is for some, and the others are searched."""
     names = list(block.columns)
@@ -136,15 +125,11 @@ def _missing_codes(
             if (code := _far_below(values)) is not None:
                 found[name] = (cell_text(code),)
                 if name == target:
-                    fixes = (flow_mapping(name, own) for own in (found[name], ()))
-                    block.refuse(name, values == code, _CODE_IN_TARGET.format(*fixes))
+                    unknown, true = (flow_mapping(name, own) for own in (found[name], ()))
+                    block.refuse(name, values == code, "cell.code", unknown=unknown, true=true)
     if found:
-        listed = [f"{codes[0]} in {quoted(name)}" for name, codes in found.items()]
-        more = f" and {len(listed) - 8} more" * (len(listed) > 8)
-        notes.append(
-            f"Read as blanks, being repeated and far below the rest: {', '.join(listed[:8])}"
-            f"{more}. If they are true values, set data.missing to []."
-        )
+        listed = [message("prepare.code", code=own[0], name=name) for name, own in found.items()]
+        notes.append(message("prepare.codes", codes=first_few(listed[:8], len(listed))))
     return tuple((name, codes) for name, codes in (given | found).items() if codes)
 
 
@@ -161,7 +146,7 @@ def _far_below(values: Floats) -> float | None:
 
 
 def _fillings(
-    block: Block, roles: Roles, data: DataSettings, notes: list[str]
+    block: Block, roles: Roles, data: DataSettings, notes: list[Message]
 ) -> tuple[tuple[str, str], ...]:
     if data.fill is None:
         return ()
@@ -177,8 +162,7 @@ def _fillings(
             and holds_numbers(cells, block.decimal)
         }
     counts = [int(blanks_in(block.columns[name], block.decimal).sum()) for name in fill]
-    columns = counted(sum(map(bool, counts)), "column")
-    notes.append(f"data.fill fills {counted(sum(counts), 'blank')} in {columns}.")
+    notes.append(message("prepare.fill", blanks=sum(counts), columns=sum(map(bool, counts))))
     return tuple(fill.items())
 
 
@@ -188,20 +172,15 @@ def _relabelling(
     if not data.relabel:
         return ()
     if target is None:
-        raise InputError(
-            "data.relabel changes the target, and none is set. Name it with data.target."
-        )
+        raise InputError.of("prepare.relabel_what")
     rules = tuple((label, _choice(wanted)) for label, wanted in data.relabel.items())
     for _, choice in rules:
         _check_occur(block, target, choice, "data.relabel")
     claims = sum(selected(block, target, choice).astype(int) for _, choice in rules)
-    block.refuse(target, np.greater(claims, 1), "fits two labels of data.relabel. Give it one.")
+    block.refuse(target, np.greater(claims, 1), "cell.two_labels")
     if any(not choice.values for _, choice in rules):
         is_number = ~np.isnan(numbers_in(block.columns[target], block.decimal))
-        problem = (
-            "fits no range of data.relabel. Widen one, or leave such rows out with data.where."
-        )
-        block.refuse(target, is_number & np.equal(claims, 0), problem)
+        block.refuse(target, is_number & np.equal(claims, 0), "cell.no_range")
     return rules
 
 
@@ -214,10 +193,10 @@ def _choice(wanted: Wanted) -> Choice:
 def _check_occur(block: Block, name: str, choice: Choice, key: str) -> None:
     """A value that no row has is more likely a slip than a wish."""
     if choice == Choice():
-        raise InputError(f"{key}: list some values of {quoted(name)}, or give a min or a max.")
+        raise InputError.of("prepare.no_choice", key=key, name=name)
     for value in filter(None, choice.values):
         if not selected(block, name, Choice((value,))).any():
             known = sorted(as_text(block.columns[name]).values)
-            raise InputError(
-                f"{key}: no row has {quoted(value)} as its {quoted(name)}. It has {listing(known)}."
+            raise InputError.of(
+                "prepare.no_value", key=key, value=value, name=name, known=listing(known)
             )

@@ -17,11 +17,12 @@ from rfcli.io.frames import grid_of_frame
 from rfcli.io.grid import Grid, Record, transposed
 from rfcli.io.limits import check_shape
 from rfcli.text import listing
+from rfcli.words import edited, message
 
 
 class SeveralSheets(InputError):
-    def __init__(self, message: str, titles: list[str]) -> None:
-        super().__init__(message)
+    def __init__(self, text: str, titles: list[str]) -> None:
+        super().__init__(text)
         self.titles = titles
 
 
@@ -39,12 +40,12 @@ class Expected:
 
 def open_table(source: Path | pd.DataFrame, options: FileSettings, expected: Expected) -> Table:
     if isinstance(source, pd.DataFrame):
-        grid = grid_of_frame("the DataFrame", "in memory", source)
+        grid = grid_of_frame(message("form.frame"), message("form.memory"), source)
         name = grid.source
     else:
         contents = open_file(source, options.encoding, options.separator)
         grid = _choose_grid(source, contents, options, expected)
-        name = source.name + grid.source.removeprefix(str(source))
+        name = edited(grid.source, lambda text: source.name + text.removeprefix(str(source)))
     header = options.header
     if options.transpose:
         check_shape(grid.source, 0, grid.estimated_rows(), margin=2)
@@ -56,7 +57,7 @@ def open_table(source: Path | pd.DataFrame, options: FileSettings, expected: Exp
     else:
         check_names(grid.source, grid.names)
         if not grid.names or not grid.estimated_rows():
-            raise InputError(f"{grid.source} has no data rows.")
+            raise InputError.of("layout.no_rows", source=grid.source)
         layout = Layout(grid.names, 0, [])
     return Table(grid, layout, name, layout.names, options.decimal, expected.decimal)
 
@@ -66,16 +67,13 @@ def check_not_turned(table: Table, name: str) -> None:
     if not match_names([name], table.names):
         first_cells = [next(filter(None, record.cells)) for record in table.grid.records()]
         if match_names([name], sorted(set(first_cells))):
-            raise InputError(
-                f"{table.source} has no column {name!r}, but a row of that name. If its samples "
-                "are in columns, set data.transpose to true."
-            )
+            raise InputError.of("layout.turned", source=table.source, name=name)
 
 
 def _turned(grid: Grid, header: int | str) -> Grid:
     records = list(grid.records())
     if not records:
-        raise InputError(f"{grid.source} is empty.")
+        raise InputError.of("layout.empty", source=grid.source)
     widest = max(len(record.filled) for record in records)
 
     def is_title(record: Record) -> bool:
@@ -87,12 +85,10 @@ def _turned(grid: Grid, header: int | str) -> Grid:
 def _choose_grid(path: Path, contents: Contents, options: FileSettings, expected: Expected) -> Grid:
     titles, sheet = list(contents.grids), options.sheet
     if not titles:
-        raise InputError(f"{path} holds no table.")
+        raise InputError.of("file.no_table", path=path)
     if sheet is not None:
         if titles == [""]:
-            raise InputError(
-                f"{path} is not a workbook and has no sheets. Remove {expected.sheet_option}."
-            )
+            raise InputError.of("file.no_sheets", path=path, key=expected.sheet_option)
         if sheet not in titles and sheet in map(str, range(1, len(titles) + 1)):
             sheet = titles[int(sheet) - 1]
         return contents.grids[find_name(sheet, titles, str(path), "sheet")]()
@@ -102,11 +98,9 @@ def _choose_grid(path: Path, contents: Contents, options: FileSettings, expected
         titles = [title for title in titles if merits[title] == max(merits.values())]
         if len(titles) == 1:
             return grids[titles[0]]
-    raise SeveralSheets(
-        f"{path} has several {'tables' if contents.is_archive else 'sheets'} that could be meant: "
-        f"{listing(titles, 30)}. Choose one with {expected.sheet_option}.",
-        titles,
-    )
+    key = "file.which_table" if contents.is_archive else "file.which_sheet"
+    text = message(key, path=path, titles=listing(titles, 30), key=expected.sheet_option)
+    raise SeveralSheets(text, titles)
 
 
 def _merit(grid: Grid, expected: Expected) -> tuple[bool, ...]:

@@ -22,6 +22,7 @@ from rfcli.data.targets import encode_target
 from rfcli.errors import InputError
 from rfcli.io.cells import Block
 from rfcli.text import listing
+from rfcli.words import Message, message
 
 
 @dataclass
@@ -75,7 +76,7 @@ class Replay:
     def blocks(self) -> Iterator[Block]:
         return map(self._prepared, self.table.blocks(self._text))
 
-    def notes(self, rows: int) -> list[str]:
+    def notes(self, rows: int) -> list[Message]:
         return [self.table.describe(rows), *(lookup.describe() for lookup in self.lookups)]
 
     def _prepared(self, block: Block) -> Block:
@@ -101,13 +102,13 @@ class Replay:
         return x, encode_target(self.schema, block, self.unseen)
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
         warnings = self.unseen.warnings(self.schema.target)
         known = self.filled | self.unseen.cells.keys()
         if blank := [
             column.name for column in self.schema.columns if known.isdisjoint(column.features)
         ]:
-            warnings.append(f"Blank in every row of the new table: {listing(blank)}.")
+            warnings.append(message("column.all_blank", names=listing(blank)))
         return warnings
 
 
@@ -147,8 +148,5 @@ def _names_by_position(schema: Schema, table: Table) -> list[str]:
     if len(table.names) == len(names) - 1:
         names = [name for name in names if name != schema.target]
     if len(table.names) != len(names):
-        raise InputError(
-            f"{table.source}: without a header, its {len(table.names)} columns cannot be matched "
-            "to the training table's. Give it the same columns, or a row of their names."
-        )
+        raise InputError.of("layout.by_position", source=table.source, count=len(table.names))
     return names

@@ -13,7 +13,6 @@ from rfcli.data.sample import summable
 from rfcli.data.settings import NO_GROUP, DataSettings, DateOrder
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text
-from rfcli.text import quoted
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,12 @@ class Roles:
         )
         others = {name for role, name in special.items() if role != "target"}
         clashes = {
-            "the target and has another role too": (others | dropped | used)
-            & {special.get("target")},
-            "under both data.categorical and data.numeric": categorical & numeric,
+            "column.two_roles": (others | dropped | used) & {special.get("target")},
+            "column.two_types": categorical & numeric,
         }
         for clash, columns in clashes.items():
             if columns:
-                raise InputError(f"The column {quoted(min(columns))} is {clash}. Choose one.")
+                raise InputError.of(clash, name=min(columns))
         forced: dict[str, Literal["number", "category"]] = dict.fromkeys(numeric, "number")
         forced |= dict.fromkeys(categorical, "category")
         labels = (special["time"],) if "time" in special else ()
@@ -84,18 +82,18 @@ class Roles:
 
 
 def read_weights(block: Block, name: str, labelled: Bools) -> Floats:
-    weights = infer(block, name, "number", mend="is not a weight.").values(slice(None))
+    weights = infer(block, name, "number", mend="cell.not_weight").values(slice(None))
     valid = np.isfinite(weights) & (weights >= 0)
-    block.refuse(name, labelled & ~valid, "is not a weight. Give a number of 0 or more.")
+    block.refuse(name, labelled & ~valid, "cell.bad_weight")
     return summable(np.where(valid, weights, 0))
 
 
 def read_times(block: Block, name: str, labelled: Bools, order: DateOrder | None) -> Array:
-    typed = infer(block, name, order=order, mend="is not like the other times. Correct it.")
+    typed = infer(block, name, order=order, mend="cell.stray_time")
     if isinstance(typed.cells, Text):
-        block.refuse(name, labelled, "is not a date or a number, as data.time needs.")
+        block.refuse(name, labelled, "cell.not_time")
     times = typed.values(slice(None))
-    block.refuse(name, labelled & ~np.isfinite(times), "gives no time, as data.time needs.")
+    block.refuse(name, labelled & ~np.isfinite(times), "cell.no_time")
     return times
 
 

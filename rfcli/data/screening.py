@@ -11,7 +11,6 @@ from rfcli.data.names import some_of
 from rfcli.data.numerals import is_blank
 from rfcli.errors import InputError
 from rfcli.io.cells import Cells, Text, as_text
-from rfcli.text import quoted
 
 Verdict = tuple[Literal["id", "unused"], str]
 """The role of a column that is left out, and the reason."""
@@ -70,12 +69,7 @@ def check_not_sorted(source: str, typed: Typed, y: Floats, is_class: bool, is_al
     else:
         follows = not is_alone and bool((steps >= 0).all() or (steps <= 0).all())
     if follows:
-        name = quoted(typed.column.name)
-        raise InputError(
-            f"{source}: {name} is a running number, and the target follows it exactly. If it "
-            "numbers the rows of a sorted table, it gives the target away: list it under "
-            "data.drop. If it is a measurement, list it under data.keep."
-        )
+        raise InputError.of("column.sorted", source=source, name=typed.column.name)
 
 
 def screen_training(typed: Typed, rows: Ints) -> Verdict | None:

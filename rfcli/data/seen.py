@@ -10,7 +10,7 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.copies import find_copies, row_keys
 from rfcli.data.names import level_key
-from rfcli.text import quoted
+from rfcli.words import Message, message
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,10 @@ class SeenRows:
         """Which of these groups had training rows."""
         return np.isin(_text_keys(members), () if self.group_keys is None else self.group_keys)
 
-    def not_scored(self, copies: int, members: int, table: str) -> list[str]:
-        counts = {
-            "have a training row's features, more than coincidence explains": copies,
-            f"are of a {quoted(str(self.group))} that has training rows": members,
-        }
+    def not_scored(self, copies: int, members: int, table: str) -> list[Message]:
         return [
-            f"Rows of {table} that {why}: {count:,}. They are predicted, but not scored. To score "
-            "them as new rows, set data.group to none."
-            for why, count in counts.items()
+            message(key, table=table, group=self.group, count=count)
+            for key, count in (("grouping.seen_rows", copies), ("grouping.seen_groups", members))
             if count
         ]
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from rfcli.errors import InputError
 from rfcli.io.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from rfcli.settings import Settings
 
@@ -92,9 +93,9 @@ class Join(FileSettings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.path is None and self.sheet is None:
-            raise ValueError("give the other table's path, or its sheet in the same workbook")
+            raise InputError.of("setting.join_source")
         if self.match == "start" and len(self.keys) > 1:
-            raise ValueError("match: start takes a key of one column")
+            raise InputError.of("setting.join_start")
         return self
 
 
@@ -142,9 +143,9 @@ class DataSettings(FileSettings):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.path and self.generator:
-            raise ValueError("give either path or generator, not both")
+            raise InputError.of("setting.one_source")
         if not self.path and (self.test_path or self.test_sheet):
-            raise ValueError("test_path and test_sheet need a table to train on: set path")
+            raise InputError.of("setting.test_alone")
         return self
 
 
@@ -160,5 +161,5 @@ class SplitSettings(Settings):
     @classmethod
     def _share_or_count(cls, value: float) -> float:
         if value < 0 or (value >= 1 and not isinstance(value, int)):
-            raise ValueError("must be a share from 0 to below 1, or a whole number of rows")
+            raise InputError.of("setting.test_size")
         return value

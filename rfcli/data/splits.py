@@ -24,9 +24,7 @@ def holdout(
     rows = len(sample)
     count = math.ceil(test * rows) if test < 1 else int(test)
     if count >= rows:
-        raise InputError(
-            f"split.test: {test} leaves none of the {rows} rows to train on. Use a smaller value."
-        )
+        raise InputError.of("splitting.no_training", test=test, rows=rows)
     if count == 0:
         return sides(np.zeros(rows, dtype=bool))
     if sample.time is not None:
@@ -34,7 +32,7 @@ def holdout(
     unit_of_row, strata = units_of(sample, stratify)
     units = len(strata)
     if units < 2:
-        raise InputError("data.group: all rows are in one group, so none can be held out.")
+        raise InputError.of("splitting.one_group")
     count = min(max(round(count * units / rows), 1), units - 1)
     if not shuffle:
         return sides(unit_of_row >= units - count)
@@ -89,10 +87,7 @@ def time_cuts(sample: Sample, positions: list[int]) -> list[float]:
     assert sample.time is not None
     moments = np.unique(sample.time)
     if len(moments) <= len(positions):
-        raise InputError(
-            f"data.time: the split needs {len(positions) + 1} different times, "
-            f"and there are {len(moments)}."
-        )
+        raise InputError.of("splitting.time_cuts", needed=len(positions) + 1, found=len(moments))
     wanted = np.searchsorted(moments, np.sort(sample.time)[positions])
     cuts = [0]
     for done, moment in enumerate(wanted):
@@ -113,7 +108,4 @@ def split_in_time(sample: Sample, start: float, stop: float = np.inf) -> Split:
 def with_test_rows(splits: list[Split]) -> list[Split]:
     if kept := [split for split in splits if len(split[1])]:
         return kept
-    raise InputError(
-        "Each of the latest rows has a copy or a member of its group among the earlier ones, so no "
-        "split can respect both data.group and data.time. Set data.group to none."
-    )
+    raise InputError.of("splitting.group_and_time")

@@ -33,7 +33,7 @@ def _ones(rows: int, share: float) -> int:
 
 def rectangle(rows: int, seed: int, *, label_noise: float = 0.1) -> Points:
     if seed == 0:
-        raise InputError("data.seed: the rectangle's xorshift stream never leaves 0. Use another.")
+        raise InputError.of("generator.seed")
     draws = np.fromiter(_xorshift(seed), float, 4 * rows).reshape(rows, 4)
     plane = (draws[:, :2] - 0.25) * 6
     inside = ((plane >= 1) & (plane <= 4)).all(axis=1)
@@ -83,12 +83,9 @@ def clusters(
     """Two Gaussian clusters a class; then mixtures of those columns; then noise."""
     informative = informative or max(1, (features - redundant + 1) // 2)
     if informative + redundant > features:
-        raise InputError(
-            f"data: {informative} informative and {redundant} redundant features "
-            f"do not fit in features: {features}. Raise it."
-        )
+        raise InputError.of("generator.crowded", useful=informative, mixed=redundant, room=features)
     if imbalance is not None and classes > 2:
-        raise InputError("data.imbalance needs two classes. Remove it, or set classes: 2.")
+        raise InputError.of("generator.imbalance")
     centres, mixing = _cluster_layout(classes, informative, redundant)
     random = RandomState(seed)
     y = _labels(rows, imbalance, random) if imbalance else random.permutation(rows) % classes
@@ -113,7 +110,7 @@ def _cluster_layout(classes: int, informative: int, redundant: int) -> tuple[Flo
 
 def friedman1(rows: int, seed: int, *, features: int = 10, noise: float = 1.0) -> Points:
     if features < 5:
-        raise InputError(f"data.features: friedman1 needs at least 5, not {features}.")
+        raise InputError.of("generator.friedman", features=features)
     random = RandomState(seed)
     x = random.uniform(size=(rows, features))
     a, b, c, d, e = x.T[:5]

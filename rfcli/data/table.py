@@ -12,7 +12,8 @@ from rfcli.errors import InputError
 from rfcli.io.cells import Block, Cells, Text, is_empty
 from rfcli.io.grid import Extent, Grid
 from rfcli.io.limits import check_shape
-from rfcli.text import counted, listing, quoted
+from rfcli.text import listing
+from rfcli.words import Message, joined, message
 
 _LARGEST_EXACT = 1e15
 _FEW_LABELS = 40
@@ -61,7 +62,7 @@ class Table:
             self.beside += [name] * (not is_empty(named.pop(name)).all())
         block = self._block(named, 1)
         if not block.rows:
-            raise InputError(f"{self.source} has no data rows below its header.")
+            raise InputError.of("layout.only_header", source=self.source)
         return block
 
     def blocks(self, text: Collection[str]) -> Iterator[Block]:
@@ -74,19 +75,20 @@ class Table:
             yield (block := self._block(dict(zip(self.names, columns, strict=True)), first_row))
             first_row += block.rows
 
-    def describe(self, rows: int) -> str:
+    def describe(self, rows: int) -> Message:
         layout, notes = self.layout, self.grid.notes
-        details = [
-            self.grid.form,
-            "decimal comma" * (self.decimal == ","),
-            f"{counted(layout.titles, 'title row')} skipped" * bool(layout.titles),
-            f"{counted(layout.subtitles, 'row')} under the header skipped" * bool(layout.subtitles),
-            f"{listing(self.beside, 3)} beside the table skipped" * bool(self.beside),
-        ]
-        if notes:
-            start = quoted(next(filter(None, notes[0].cells)))
-            details.append(f"{counted(len(notes), 'row')} below it skipped, from {start}")
-        return f"Read {counted(rows, 'row')} of {self.name} ({', '.join(filter(None, details))})."
+        counts = {
+            "form.decimal_comma": self.decimal == ",",
+            "form.titles": layout.titles,
+            "form.subtitles": layout.subtitles,
+            "form.beside": len(self.beside),
+            "form.notes": len(notes),
+        }
+        start = next((cell for note in notes for cell in note.cells if cell), "")
+        names = listing(self.beside, 3)
+        told = [message(key, count=n, names=names, start=start) for key, n in counts.items() if n]
+        details = joined("join.clauses", [self.grid.form, *told])
+        return message("form.read", rows=rows, table=self.name, details=details)
 
     def _extent(self) -> Extent:
         """The first rows only suggest the decimal mark, to parse by. The whole table decides."""
@@ -98,7 +100,7 @@ class Table:
     def _whole(self, extent: Extent, text: set[int]) -> list[Cells]:
         for columns in self.grid.parts(extent, text, whole=True):
             return columns
-        raise InputError(f"{self.source} has no data rows below its header.")
+        raise InputError.of("layout.only_header", source=self.source)
 
     def _spelled(self, text: Collection[str]) -> set[int]:
         """Those asked for, and those that start with anything but plain numbers."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text, as_text
 from rfcli.io.limits import MAX_CLASSES
 from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION
-from rfcli.text import flow_mapping, listing, quoted
+from rfcli.text import flow_mapping, listing
+from rfcli.words import Message, message
 
 _MOST_NUMBERED_CLASSES = 20
 _ROWS_PER_CLASS, _ROWS_PER_GRADE = 2, 5
@@ -25,10 +27,6 @@ _FEW_CODES, _FEW_GRADES = 5, 11
 _YES = re.compile(r"(?i)y(es)?|t(rue)?|pos(itive)?|present|\+|是|有|真|阳性?|陽性|患病")
 _NO = re.compile(
     r"(?i)no?|f(alse)?|neg(ative)?|absent|-|(no[tn]?)[ _-].+|否|假|阴性?|陰性|[无無].*|[不未非].+"
-)
-_MEND = (
-    "is not a number like the other targets. Correct it, or read them as classes with "
-    "data.task=classification."
 )
 
 
@@ -38,34 +36,33 @@ class Target:
     """With no columns yet."""
     values: Floats
     """(rows,) Class codes or quantities; NaN where the row has no target."""
-    notes: list[str]
-    warnings: list[str]
+    notes: list[Message | None]
+    warnings: list[Message]
 
 
 def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bool) -> Target:
     wants_classes = is_categorical or data.task in ("classification", "anomaly")
-    typed = infer(
-        block, name, "category" if wants_classes else None, data.dates, _MEND, may_be_dates=False
-    )
+    forced: Literal["category"] | None = "category" if wants_classes else None
+    typed = infer(block, name, forced, data.dates, "cell.stray_target", may_be_dates=False)
     if typed.column.kind == "number":
-        block.refuse(name, np.isinf(typed.values(slice(None))), "is infinite. Correct or empty it.")
-    are_classes, why = (True, "as set") if wants_classes else _choose_task(typed, data)
+        block.refuse(name, np.isinf(typed.values(slice(None))), "cell.infinite")
+    as_set = True, message("target.as_set")
+    are_classes, why = as_set if wants_classes else _choose_task(typed, data)
     if are_classes:
         return _learn_classes(block, name, data, why, is_categorical)
     if typed.column.kind != "number":
         words = as_text(block.columns[name])
         faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
-        block.refuse(name, faulty, "is not a number, and regression needs numbers.")
+        block.refuse(name, faulty, "cell.not_quantity")
         typed = infer(block, name, "number")
     if data.positive is not None:
-        raise InputError(f"data.positive needs two classes, and {quoted(name)} holds quantities.")
+        raise InputError.of("target.positive_quantity", name=name)
     values = typed.values(slice(None))
     _check_variety(block, name, np.unique(values[~np.isnan(values)])[:2].tolist(), "value")
-    block.refuse(name, _is_sum_of_others(values), "is the sum of the column. Delete that row.")
+    block.refuse(name, _is_sum_of_others(values), "cell.total")
     schema = Schema((), name, REGRESSION, target_unit=typed.column.unit)
-    return Target(
-        schema, values, [f"Task: regression on {quoted(name)} ({why}).", limits_note([typed])], []
-    )
+    note = message("target.regression", name=name, why=why)
+    return Target(schema, values, [note, limits_note([typed])], [])
 
 
 def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
@@ -75,7 +72,7 @@ def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
         return np.full(block.rows, np.nan)
     if not schema.task.has_labels:
         values = encode_column(Column(name, unit=schema.target_unit), block, unseen)
-        block.refuse(name, np.isinf(values), "is infinite. Correct or empty it.")
+        block.refuse(name, np.isinf(values), "cell.infinite")
         return values
     text = as_text(block.columns[name])
     text = Text.of(
@@ -93,19 +90,19 @@ def as_y(schema: Schema, values: Floats) -> Array:
 
 def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:
     if data.task == "regression":
-        return False, "as set"
+        return False, message("target.as_set")
     if typed.column.kind != "number":
-        return True, "its values are text"
+        return True, message("target.text")
     values = typed.values(slice(None))
     values = values[~np.isnan(values)]
     distinct, sizes = np.unique(values, return_counts=True)
     if len(distinct) <= 2:
-        return True, "it has two values"
+        return True, message("target.two_values")
     if (distinct != np.round(distinct)).any():
-        return False, "its values have fractions"
+        return False, message("target.fractions")
     if _are_class_codes(distinct, sizes):
-        return True, "a few whole numbers; with data.task=regression they are quantities"
-    return False, f"{len(distinct):,} whole numbers; with data.task=classification they are classes"
+        return True, message("target.few_whole")
+    return False, message("target.many_whole", count=len(distinct))
 
 
 def _are_class_codes(distinct: Floats, sizes: Array) -> bool:
@@ -141,10 +138,13 @@ def _learn_classes(
         if schema.positive == 0:
             classes, codes = classes[::-1], 1 - codes
         schema = replace(schema, task=ANOMALY, classes=classes, positive=1)
-    note = f"Task: {schema.task}, {len(classes)} classes of {quoted(name)} ({why})."
-    if schema.positive_label is not None:
-        note += f" The positive class is {quoted(schema.positive_label)}."
-    return Target(schema, codes, [note], _class_warnings(sizes))
+    note = message("target.classes", task=schema.task, count=len(classes), name=name, why=why)
+    return Target(schema, codes, [with_positive_class(note, schema)], _class_warnings(sizes))
+
+
+def with_positive_class(note: Message, schema: Schema) -> Message:
+    label = schema.positive_label
+    return note if label is None else message("target.positive", note=note, name=label)
 
 
 def _check_slips(block: Block, name: str, text: Text, classes: tuple[str, ...]) -> None:
@@ -155,17 +155,12 @@ def _check_slips(block: Block, name: str, text: Text, classes: tuple[str, ...]) 
     for label in sorted(classes, key=lambda label: -rows[label]):
         usual = spellings.setdefault(re.sub(r"[\s_]+", " ", label).casefold(), label)
         if usual != label and len(label) > 1:
-            doubt = f"is spelled almost like {quoted(usual)}"
-            fix = f"If they are one class, set data.relabel to {flow_mapping(usual, [label])}"
+            key, fix = "cell.misspelled", flow_mapping(usual, [label])
         elif is_blank(label) and label.lower() not in ("none", "-") and not are_codes:
-            doubt = "may mean that the target is unknown"
-            fix = f"If so, set data.missing to {flow_mapping(name, [label])}"
+            key, fix = "cell.maybe_unknown", flow_mapping(name, [label])
         else:
             continue
-        problem = (
-            f"{doubt}. {fix}; if it is a class of its own, list the target under data.categorical."
-        )
-        block.refuse(name, text.codes == text.values.index(label), problem)
+        block.refuse(name, text.codes == text.values.index(label), key, usual=usual, fix=fix)
 
 
 def _is_sum_of_others(values: Floats) -> Bools:
@@ -178,28 +173,24 @@ def _is_sum_of_others(values: Floats) -> Bools:
 
 
 def _check_variety(block: Block, name: str, found: list[str] | list[float], noun: str) -> None:
-    place = f"{block.source}: the target {quoted(name)}"
     if not found:
-        raise InputError(f"{place} is blank in every row. Train on a table with known targets.")
+        raise InputError.of("target.blank", source=block.source, name=name)
     if len(found) == 1:
-        raise InputError(
-            f"{place} has only one {noun}, {quoted(str(found[0]))}. At least two are needed."
+        raise InputError.of(
+            "target.constant", source=block.source, name=name, noun=noun, only=found[0]
         )
 
 
 def _check_class_count(block: Block, name: str, text: Text, classes: tuple[str, ...]) -> None:
     lone = np.count_nonzero(text.counts == 1)
     if len(classes) > MAX_CLASSES:
-        problem = f"; the limit is {MAX_CLASSES:,}"
+        key = "target.many_classes"
     elif lone > _MOST_NUMBERED_CLASSES and 2 * lone > np.count_nonzero(text.codes >= 0):
-        problem = ", most with a single row"
+        key = "target.lone_classes"
     else:
         return
-    raise InputError(
-        f"{block.source}: the target {quoted(name)} has {len(classes):,} classes{problem} "
-        f"({listing(classes, 3)}). Choose another target, or read quantities "
-        "with data.task=regression."
-    )
+    values = {"count": len(classes), "limit": MAX_CLASSES, "examples": listing(classes, 3)}
+    raise InputError.of(key, source=block.source, name=name, **values)
 
 
 def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
@@ -207,8 +198,8 @@ def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
     if len(classes) > 2:
         if data.positive is None and data.task != "anomaly":
             return None
-        key = "An anomaly search with labels" if data.task == "anomaly" else "data.positive"
-        raise InputError(f"{key} needs two classes, and the target has {listing(classes)}.")
+        key = "target.anomaly_classes" if data.task == "anomaly" else "target.positive_classes"
+        raise InputError.of(key, classes=listing(classes))
     if data.positive is not None:
         return classes.index(find_name(data.positive, classes, "data.positive", "class"))
     keys = [level_key(label).removeprefix("+") or "+" for label in classes]
@@ -226,8 +217,6 @@ def _choose_positive(sizes: dict[str, int], data: DataSettings) -> int | None:
     return int(sizes[classes[1]] <= sizes[classes[0]])
 
 
-def _class_warnings(sizes: dict[str, int]) -> list[str]:
+def _class_warnings(sizes: dict[str, int]) -> list[Message]:
     lone = [label for label, size in sizes.items() if size == 1]
-    return [
-        f"A class with only one row cannot be both learned and tested: {listing(lone)}."
-    ] * bool(lone)
+    return [message("target.one_row", classes=listing(lone))] if lone else []

@@ -106,10 +106,7 @@ def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric:
         predicted=predicted, positive=sample.positive, weight=weight, names=[metric],
     )[metric]  # fmt: skip
     if np.isnan(found.value):
-        raise InputError(
-            f"importance.metric: {metric} is undefined on the held-out rows, which may hold "
-            "one class or value only. Use auto, or hold out more rows."
-        )
+        raise InputError.of("ranking.undefined", metric=metric)
     values = found.value + found.influence() * (weight.sum() / weight)
     return -values if higher_is_better(metric) else values
 

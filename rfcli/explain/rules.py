@@ -9,9 +9,9 @@ import numpy as np
 from rfcli.arrays import Floats, Ints
 from rfcli.data.schema import Schema
 from rfcli.models.ensemble import Ensemble
-from rfcli.text import counted
 from rfcli.trees.nodes import node_values, node_weights
 from rfcli.trees.trees import LARGEST, Trees
+from rfcli.words import message
 
 MAX_RULES = 1000
 DRAWN_DEPTH = 5
@@ -58,16 +58,13 @@ class TreeRules:
         leaves = leaves[np.argsort(-self._weight[leaves], kind="stable")]
         rules = [self._rule(int(leaf)) for leaf in leaves[:MAX_RULES]]
         if len(leaves) > MAX_RULES:
-            rules.append(
-                f"{counted(len(leaves) - MAX_RULES, 'rarer rule')} not shown. "
-                "A tree with a max_depth of 9 or less is always listed in full."
-            )
+            rules.append(message("rules.cut", count=len(leaves) - MAX_RULES))
         return "\n\n".join(rules) + "\n"
 
     def _rule(self, leaf: int) -> str:
         conditions = [self._condition(*item) for item in self._spans(leaf).items()]
         prediction, share = self._answer(leaf)
-        rows = counted(round(self._weight[leaf]), "row")
+        rows = message("rules.rows", count=round(self._weight[leaf]))
         support = rows if share is None else f"{share:.0%} of {rows}"
         premise = "if " + "\nand ".join(conditions) + "\nthen" if conditions else "always"
         return f"{premise} {self.schema.target} = {prediction}  ({support})"

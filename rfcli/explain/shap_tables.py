@@ -59,10 +59,7 @@ def feature_shades(schema: Schema, x: Floats, row: Ints, names: list[str]) -> pd
 def _trees_of(predictor: Predictor) -> Ensemble:
     model = ensemble_of(predictor.model)
     if model is None:
-        raise InputError(
-            f"SHAP values need a model made of trees, and model.kind is {predictor.settings.kind}. "
-            "Use a forest or boosting."
-        )
+        raise InputError.of("ranking.shap_kind", kind=predictor.settings.kind)
     return model
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from rfcli.arrays import Array, Bools, Ints
 from rfcli.errors import InputError
 from rfcli.text import quoted
+from rfcli.words import message
 
 
 @dataclass(frozen=True)
@@ -79,17 +80,16 @@ class Block:
     def cut(self, rows: int) -> Iterator["Block"]:
         return (self.take(slice(start, start + rows)) for start in range(0, self.rows, rows))
 
-    def refuse(self, name: str, faulty: Bools, problem: str) -> None:
-        """Raise an error that names the first faulty cell, if there is one."""
+    def refuse(self, name: str, faulty: Bools, key: str, /, **values: object) -> None:
+        """Raise the error `key`, whose `{cell}` is the first faulty cell, if there is one."""
         if not faulty.any():
             return
         position, others = int(faulty.argmax()), int(faulty.sum()) - 1
-        cell = as_text(self.columns[name][position : position + 1]).strings()[0]
-        more = f" (and {others:,} more)" if others else ""
-        raise InputError(
-            f"{self.source}, data row {self.row_numbers[position]}, column {quoted(name)}: "
-            f"{quoted(cell) if cell else 'an empty cell'}{more} {problem}"
-        )
+        text = as_text(self.columns[name][position : position + 1]).strings()[0]
+        where = {"source": self.source, "row": self.row_numbers[position], "column": name}
+        shown = quoted(text) if text else message("cell.empty")
+        cell = message("cell.several" if others else "cell.one", text=shown, others=others, **where)
+        raise InputError.of(key, cell=cell, **values)
 
 
 def cell_text(value: Any) -> str:
@@ -142,7 +142,7 @@ def cells_of(series: pd.Series) -> Cells:
 def block_of(frame: pd.DataFrame, source: str = "The frame") -> Block:
     columns = {str(name): cells_of(series) for name, series in frame.items()}
     if len(columns) < frame.shape[1]:
-        raise InputError(f"{source} has two columns of one name. Rename one.")
+        raise InputError.of("layout.same_name", source=source)
     return Block(source, columns, np.arange(1, len(frame) + 1), stores_numbers=True)
 
 

@@ -19,7 +19,7 @@ from rfcli.io.cells import Cells, cells_of
 from rfcli.io.grid import BLOCK_CELLS, Extent, Grid, Record
 from rfcli.io.stream import File, encoding_of
 from rfcli.io.writing import EXACT_FLOATS
-from rfcli.text import counted
+from rfcli.words import message
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _MOST_NOTES = 200
@@ -31,9 +31,10 @@ def open_text(file: File, encoding: str | None, separator: str | None) -> "TextG
     with closing(_lines(file, encoding)) as lines:
         first = list(islice(lines, 60))
     separator = separator or _choose_separator(first)
+    form = message("form.text", encoding=encoding, mark=SEPARATORS.get(separator, repr(separator)))
     return TextGrid(
-        source=file.source, form=f"{encoding}, {SEPARATORS.get(separator, repr(separator))}",
-        separator=separator, file=file, encoding=encoding, first=first,
+        source=file.source, form=form, separator=separator, file=file, encoding=encoding,
+        first=first,
     )  # fmt: skip
 
 
@@ -122,11 +123,8 @@ class TextGrid(Grid):
     def _check_width(self, record: Record, width: int) -> None:
         count = len(record.cells) - (self.separator == " " and record.cells[width:] == [""])
         if count != width:
-            raise InputError(
-                f"{self.source}, line {record.line} has {counted(count, 'cell')} where the table "
-                f"has {width}. Mend or delete it; a cell that holds {self.separator!r} needs "
-                "double quotes around it. If that is not the separator, set data.separator."
-            )
+            found = {"line": record.line, "count": count, "mark": self.separator}
+            raise InputError.of("file.ragged", source=self.source, width=width, **found)
 
     def _records(self) -> Iterator[Record]:
         return self._split(_lines(self.file, self.encoding))
@@ -140,9 +138,8 @@ class TextGrid(Grid):
                 try:  # A stray quote would silently swallow the rows up to the next one.
                     next(csv.reader(taken, strict=True, **options))
                 except csv.Error:
-                    raise InputError(
-                        f"{self.source}, line {reader.line_num - len(taken) + 1}: a cell opens a "
-                        "double quote and does not close it. Mend the cell."
+                    raise InputError.of(
+                        "file.open_quote", source=self.source, line=reader.line_num - len(taken) + 1
                     ) from None
             taken.clear()
             yield Record(reader.line_num, [cell.strip() for cell in cells])
@@ -202,8 +199,8 @@ def _lines(file: File, encoding: str) -> Generator[str, None, None]:
     with file.text(encoding) as text:
         while line := text.readline(limits.MAX_LINE_BYTES):
             if len(line) >= limits.MAX_LINE_BYTES:
-                raise InputError(
-                    f"{file.source} has a line of over {limits.MAX_LINE_BYTES:,} bytes, the limit."
+                raise InputError.of(
+                    "file.long_line", source=file.source, limit=limits.MAX_LINE_BYTES
                 )
             yield line.replace("\0", "").removeprefix("\ufeff")
 

@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from rfcli.errors import InputError
+from rfcli.errors import InputError, cause_of
 from rfcli.io import frames
 from rfcli.io.delimited import open_text
 from rfcli.io.grid import Grid, unreadable_as
 from rfcli.io.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_BYTES, check_unpacked
 from rfcli.io.stream import File
 from rfcli.io.workbook import open_sheets
+from rfcli.words import message
 
-FORMATS = "CSV, TSV, Excel, ODS, Parquet, Stata, SPSS and ARFF"
 _UNREAD = {
-    rb"(?s).{257}ustar": "a tar archive. Unpack it, and name the table",
-    rb"(?:[-+.\d]+(?: +\d+:[-+.\deE]+)+ *\r?\n){2}": "in LIBSVM's sparse format. Save it as CSV",
-    rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY": "an archive. Unpack it, and name the table",
-    rb"%PDF-": "a PDF file. Copy its table into a spreadsheet",
+    rb"(?s).{257}ustar": "file.tar",
+    rb"(?:[-+.\d]+(?: +\d+:[-+.\deE]+)+ *\r?\n){2}": "file.libsvm",
+    rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY": "file.archive",
+    rb"%PDF-": "file.pdf",
 }
 
 
@@ -36,17 +36,16 @@ class Contents:
 def open_file(path: Path, encoding: str | None, separator: str | None) -> Contents:
     try:
         if not path.is_file():
-            problem = "is not a regular file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Give the path of a table.")
+            raise InputError.of("file.irregular" if path.exists() else "file.absent", path=path)
         path.open("rb").close()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError.of("file.unreadable", path=path, cause=cause_of(error)) from None
     file = File(str(path), lambda: path.open("rb"), path.stat().st_size, path)
     return _contents(file, encoding, separator)
 
 
 def _contents(file: File, encoding: str | None, separator: str | None) -> Contents:
-    with unreadable_as(file.source, "a table"), file.open() as stream:
+    with unreadable_as(file.source, "table"), file.open() as stream:
         start = stream.read(2**16)
         members = zipfile.ZipFile(stream).infolist() if start.startswith(b"PK\x03\x04") else []
     names = {member.filename for member in members}
@@ -65,9 +64,9 @@ def _contents(file: File, encoding: str | None, separator: str | None) -> Conten
     if start.startswith(b"\x1f\x8b") and file.path:
         unpacked = File(file.source, partial(_gunzipped, file.path), file.size)
         return _contents(unpacked, encoding, separator)
-    for pattern, what in _UNREAD.items():
+    for pattern, key in _UNREAD.items():
         if re.match(pattern, start):
-            raise InputError(f"{file.source} is {what}. rf reads {FORMATS} files.")
+            raise InputError.of("file.unread", why=message(key, source=file.source))
     reader = next((read for mark, read in frames.READERS.items() if re.match(mark, start)), None)
     return Contents(
         {"": partial(reader, file) if reader else partial(open_text, file, encoding, separator)}
@@ -77,7 +76,7 @@ def _contents(file: File, encoding: str | None, separator: str | None) -> Conten
 def _only_grid(file: File, encoding: str | None, separator: str | None) -> Grid:
     first, *others = _contents(file, encoding, separator).grids.values()
     if others:
-        raise InputError(f"{file.source} has several sheets. Unpack it, and name the workbook.")
+        raise InputError.of("file.packed_sheets", source=file.source)
     return first()
 
 

@@ -33,14 +33,14 @@ class FrameGrid(Grid):
         return self.count
 
     def parts(self, extent: Extent, text: Collection[int], whole: bool) -> Iterator[list[Cells]]:
-        with unreadable_as(self.source, f"a {self.form} file"):
+        with unreadable_as(self.source, self.form):
             for frame in self.frames(self.count if whole else BLOCK_CELLS // extent.width + 1):
                 yield [cells_of(series) for _, series in frame.items()]
 
 
 def _parquet(file: File) -> Grid:
     parquet = _library("pyarrow.parquet", file, "Parquet", "parquet")
-    with unreadable_as(file.source, "a Parquet file"):
+    with unreadable_as(file.source, "Parquet"):
         table = parquet.ParquetFile(file.path or file.open(), pre_buffer=False, buffer_size=2**20)
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         groups = map(table.metadata.row_group, range(table.num_row_groups))
@@ -57,13 +57,13 @@ def _parquet(file: File) -> Grid:
 
 
 def _stata(file: File) -> Grid:
-    with unreadable_as(file.source, "a Stata file"), file.open() as stream:
+    with unreadable_as(file.source, "Stata"), file.open() as stream:
         return grid_of_frame(file.source, "Stata", pd.read_stata(stream))
 
 
 def _spss(file: File) -> Grid:
     pyreadstat = _library("pyreadstat", file, "SPSS", "spss")
-    with unreadable_as(file.source, "an SPSS file"), file.open() as stream:
+    with unreadable_as(file.source, "SPSS"), file.open() as stream:
         return grid_of_frame(
             file.source, "SPSS", pyreadstat.read_sav(stream, apply_value_formats=True)[0]
         )
@@ -90,10 +90,7 @@ def _arff(file: File) -> Grid:
         )
         rows = [[None if cell == "?" else cell for cell in row] for row in cells]
     if bad := next((at for at, row in enumerate(rows, 1) if len(row) != len(names)), None):
-        raise InputError(
-            f"{file.source}, data row {bad} does not have a cell for each of the {len(names)} "
-            "attributes. Mend it; sparse ARFF is not read."
-        )
+        raise InputError.of("file.arff", source=file.source, row=bad, count=len(names))
     return RowGrid(source=file.source, form="ARFF", names=names, rows=rows)
 
 
@@ -101,9 +98,7 @@ def _library(module: str, file: File, form: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise InputError(
-            f"{file.source} is in {form}'s format. Install 'rfcli[{extra}]' to read it."
-        ) from None
+        raise InputError.of("file.extra", source=file.source, form=form, extra=extra) from None
 
 
 READERS: dict[bytes, Callable[[File], Grid]] = {

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rfcli.errors import InputError
 from rfcli.io.cells import Cells, cell_text, cells_of
+from rfcli.words import message
 
 BLOCK_CELLS = 500_000
 """How much of a table is held at a time when it is read in blocks."""
@@ -116,7 +117,8 @@ def transposed(grid: Grid, records: Iterable[Record]) -> RowGrid:
     if others and len(first) == len(others[0]) - 1:
         first = ["", *first]
     rows = list(zip_longest(first, *others, fillvalue=""))
-    return RowGrid(source=grid.source, form=f"{grid.form}, transposed", rows=rows)
+    form = message("form.transposed", form=grid.form)
+    return RowGrid(source=grid.source, form=form, rows=rows)
 
 
 @contextmanager
@@ -128,6 +130,4 @@ def unreadable_as(source: str, kind: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in calamine is no Exception.
         cause = (str(error).strip() or type(error).__name__).splitlines()[0][:120]
-        raise InputError(
-            f"{source} is damaged or is not {kind} ({cause}). Save it again."
-        ) from None
+        raise InputError.of("file.damaged", source=source, kind=kind, cause=cause) from None

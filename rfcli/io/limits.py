@@ -14,20 +14,15 @@ MAX_WORKBOOK_BYTES = 2**30
 def check_shape(source: str, rows: int, columns: int, margin: float = 1) -> None:
     """Refuse a table that is too large to hold in memory. `rows` may be an estimate."""
     sizes = (
-        ("columns", columns, MAX_COLUMNS),
-        ("rows", rows, MAX_ROWS),
-        ("cells", rows * columns, MAX_CELLS),
+        ("file.many_columns", columns, MAX_COLUMNS),
+        ("file.many_rows", rows, MAX_ROWS),
+        ("file.many_cells", rows * columns, MAX_CELLS),
     )
-    for unit, size, limit in sizes:
+    for key, size, limit in sizes:
         if size > margin * limit:
-            raise InputError(
-                f"{source} has about {size:,} {unit}; the limit is {limit:,}. Use a part of it."
-            )
+            raise InputError.of(key, source=source, size=size, limit=limit)
 
 
 def check_unpacked(source: str, size: int, limit: int) -> None:
     if size > limit:
-        raise InputError(
-            f"{source} unpacks to {size / 2**30:,.1f} GiB or more; "
-            f"the limit is {limit / 2**30:g} GiB. Use a part of it."
-        )
+        raise InputError.of("file.unpacked", source=source, size=size / 2**30, limit=limit / 2**30)

@@ -10,6 +10,7 @@ from typing import IO, TextIO
 
 from rfcli.errors import InputError
 from rfcli.io.grid import unreadable_as
+from rfcli.words import joined, message
 
 _ENCODINGS = ("gb18030", "big5hkscs", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -35,14 +36,11 @@ class File:
 
     @contextmanager
     def decoding(self, encoding: str) -> Iterator[None]:
-        with unreadable_as(self.source, "a text table"):
+        with unreadable_as(self.source, "text"):
             try:
                 yield
             except UnicodeError:
-                raise InputError(
-                    f"{self.source} is not all {encoding} text. Set data.encoding to the file's "
-                    "encoding, such as gbk or cp1252, or save it again as UTF-8."
-                ) from None
+                raise InputError.of("file.encoding", source=self.source, name=encoding) from None
 
 
 def encoding_of(file: File, given: str | None) -> str:
@@ -50,13 +48,11 @@ def encoding_of(file: File, given: str | None) -> str:
         try:
             io.TextIOWrapper(io.BytesIO(), given)
         except (LookupError, ValueError):
-            raise InputError(
-                f"data.encoding: {given!r} is unknown. Try utf-8, gbk, cp1252 or utf-16."
-            ) from None
+            raise InputError.of("file.unknown_encoding", name=given) from None
         return given
     import chardet
 
-    with unreadable_as(file.source, "a text table"), file.open() as stream:
+    with unreadable_as(file.source, "text"), file.open() as stream:
         content = stream.read(_JUDGED_BYTES) + stream.readline(_JUDGED_BYTES)
     # Given a table's numbers too, chardet takes both GBK and German for Big5.
     words = b" ".join(dict.fromkeys(_BEYOND_ASCII.findall(content)))
@@ -64,7 +60,7 @@ def encoding_of(file: File, given: str | None) -> str:
         words, True, include_encodings=_UNICODE + _ENCODINGS, compat_names=False, max_bytes=2**22
     )
     if best["encoding"] is None:
-        raise InputError(f"{file.source} is not a table in any format that rf reads.")
+        raise InputError.of("file.no_format", source=file.source)
     tied = [g["encoding"] for g in [best, *others] if g["confidence"] >= _TIE * best["confidence"]]
     if best["encoding"] not in _UNICODE:
         _check_readings(file, content, _ENCODINGS if best["confidence"] < _NO_EVIDENCE else tied)
@@ -78,8 +74,6 @@ def _check_readings(file: File, content: bytes, encodings: Sequence[str | None])
             words = re.findall(r"\w*[^\x00-\x7f]+\w*", content.decode(encoding))
             readings.setdefault(" ".join(dict.fromkeys(words)), encoding)
     if len(readings) > 1:
-        shown = "; ".join(f"{name} gives {text[:30]!r}" for text, name in readings.items())
-        raise InputError(
-            f"{file.source} has too little text to tell its encoding by: {shown}. "
-            "Set data.encoding to the one that reads right."
-        )
+        each = (message("file.reading", name=n, text=text[:30]) for text, n in readings.items())
+        shown = joined("list.semicolon", each)
+        raise InputError.of("file.which_encoding", source=file.source, readings=shown)

@@ -40,7 +40,7 @@ def table_writer(path: Path) -> AbstractContextManager[Append]:
     """Gives a function that appends rows. The file appears once the block has succeeded."""
     writers = {".csv": _csv_writer, ".xlsx": _workbook_writer}
     if path.suffix.lower() not in writers:
-        raise InputError(f"Cannot write {path}: the name must end in .csv or .xlsx.")
+        raise InputError.of("file.suffix", path=path)
     return writers[path.suffix.lower()](path)
 
 
@@ -146,7 +146,7 @@ def _workbook_writer(path: Path) -> Iterator[Append]:
         header = [] if rows else [tuple(frame.columns)]
         rows += len(frame)
         if rows > _SHEET_ROWS:
-            raise InputError(f"{path}: a sheet holds {_SHEET_ROWS:,} rows. Write a .csv file.")
+            raise InputError.of("file.full_sheet", path=path, limit=_SHEET_ROWS)
         for record in [*header, *frame.itertuples(index=False, name=None)]:
             sheet.append([_sheet_cell(sheet, value) for value in record])
 

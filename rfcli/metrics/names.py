@@ -51,8 +51,8 @@ def check_metric(name: str, task: Task, key: str) -> None:
     """Refuse a metric that the task lacks; `key` is the setting that asked for it."""
     if not applies(name, task):
         choices = ", ".join((*task.metrics, *task.other_metrics))
-        choices += ", or an F-beta such as f2" * task.predicts_classes
-        raise InputError(f"{key}: '{name}' is not a metric for {task}. Choose from {choices}.")
+        entry = "fit.not_class_metric" if task.predicts_classes else "fit.not_metric"
+        raise InputError.of(entry, key=key, name=name, task=task, choices=choices)
 
 
 def applies(name: str, task: Task) -> bool:

@@ -23,6 +23,7 @@ from rfcli.models.predictor import Predictor
 from rfcli.models.settings import ModelSettings, check_task
 from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed
+from rfcli.words import Message, message
 
 
 def fit_model(
@@ -56,7 +57,7 @@ class Training:
     seed: int
     jobs: int
     seconds: float = 0.0
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
     @cached_property
     def raw_out_of_bag(self) -> Floats | None:
@@ -125,12 +126,12 @@ def _postprocess(training: Training) -> None:
     scores, source = _held_out_scores(training)
     known = has_scores(scores)
     scores, sample = scores[known], training.sample.take(known)
-    source = f"{len(sample):,} {source} predictions"
+    on = message(source, count=len(sample))
     if settings.interval:
         seed = derive_seed(training.seed, "interval")
         widths = fit_widths(settings.interval, sample, scores, seed=seed, jobs=training.jobs)
         training.predictor = replace(predictor, widths=widths)
-        training.notes.append(f"{100 * settings.interval:g}% intervals were sized on {source}.")
+        training.notes.append(message("fit.intervals", level=100 * settings.interval, on=on))
         return
     weight = _class_weighted(settings, training.sample).weight
     calibrator, threshold = fit_decisions(
@@ -138,19 +139,19 @@ def _postprocess(training: Training) -> None:
     )
     training.predictor = replace(predictor, calibrator=calibrator, threshold=threshold)
     if settings.calibration:
-        training.notes.append(f"Calibration ({settings.calibration}) was fitted on {source}.")
+        training.notes.append(message("fit.calibration", method=settings.calibration, on=on))
     if isinstance(settings.threshold, str):
         training.notes.append(
-            f"The threshold {threshold:.3f} gave the best {settings.threshold} on {source}."
+            message("fit.threshold", threshold=threshold, metric=settings.threshold, on=on)
         )
 
 
 def _held_out_scores(training: Training) -> tuple[Floats, str]:
-    """Scores for the training rows from models that did not see them, and their name."""
+    """Scores for the training rows from models that did not see them, and the key of their name."""
     scores = training.raw_out_of_bag
     if scores is not None and np.count_nonzero(has_scores(scores)) >= max(len(scores) / 4, 2):
-        return scores, "out-of-bag"
+        return scores, "fit.on_oob"
     sample, seed, jobs = training.sample, training.seed, training.jobs
     fit = partial(fit_model, training.predictor.settings, seed=seed, jobs=jobs)
-    source = "cross-validated" if sample.time is None else "forward-in-time"
+    source = "fit.on_cv" if sample.time is None else "fit.on_time"
     return out_of_fold_scores(fit, sample, FoldPlan(seed), jobs), source

@@ -58,9 +58,8 @@ def class_weights(choice: str | dict[str, float] | None, sample: Sample) -> Floa
     """(classes,) `balanced` gives every class the same total weight."""
     if isinstance(choice, dict):
         if unknown := [label for label in choice if label not in sample.classes]:
-            raise InputError(
-                f"model.class_weight names the class {unknown[0]!r}, "
-                f"but the classes are {', '.join(sample.classes[:20])}."
+            raise InputError.of(
+                "fit.unknown_class", name=unknown[0], classes=", ".join(sample.classes[:20])
             )
         return np.array([choice.get(label, 1.0) for label in sample.classes], np.float64)
     if choice is None:

@@ -65,7 +65,7 @@ class Predictor:
     def predict_proba(self, frame: "pd.DataFrame") -> Floats:
         """(rows, classes) In the order of `schema.classes`."""
         if not self.task.predicts_classes:
-            raise InputError(f"A model for {self.task} has no class probabilities; use predict.")
+            raise InputError.of("fit.no_probabilities", task=self.task)
         return self._scores_of(frame)
 
     def coefficients(self) -> list[dict[str, Any]]:

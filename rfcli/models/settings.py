@@ -18,6 +18,7 @@ from rfcli.errors import InputError
 from rfcli.models.kind import KINDS, POSTPROCESS_KEYS, Kind
 from rfcli.settings import Settings
 from rfcli.task import CLASSIFICATION, REGRESSION, Task
+from rfcli.words import joined, message
 
 MAX_TREES = 100_000
 MAX_STACKED = 20
@@ -28,7 +29,7 @@ FEATURE_RULES = ("auto", "sqrt", "third", "two_thirds", "log2", "log2+1", "all")
 
 def _not_a_switch(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError(f"must be a number, not {str(value).lower()}")
+        raise InputError.of("setting.not_switch", value=str(value).lower())
     return value
 
 
@@ -107,8 +108,8 @@ class ModelSettings(Settings):
             return given
         for key in given:
             if key in cls.model_fields and key not in ("name", "kind", *KINDS[kind].keys):
-                raise ValueError(
-                    f"kind {kind} does not take {key}; its keys are {', '.join(KINDS[kind].keys)}"
+                raise InputError.of(
+                    "setting.kind_key", kind=kind, key=key, keys=", ".join(KINDS[kind].keys)
                 )
         return dict(KINDS[kind].defaults) | {
             key: None if key != "name" and isinstance(value, str) and value.lower() == "none"
@@ -120,7 +121,7 @@ class ModelSettings(Settings):
     @classmethod
     def _check_kind(cls, kind: str) -> str:
         if kind not in KINDS:
-            raise ValueError(f"must be one of {', '.join(KINDS)}")
+            raise InputError.of("setting.kind", kinds=", ".join(KINDS))
         return kind
 
     @field_validator("max_features", mode="before")
@@ -132,19 +133,17 @@ class ModelSettings(Settings):
             return value
         if isinstance(value, str) and value in FEATURE_RULES:
             return value
-        raise ValueError(
-            f"must be {', '.join(FEATURE_RULES)}, a whole number of features or a share up to 1.0"
-        )
+        raise InputError.of("setting.max_features", rules=", ".join(FEATURE_RULES))
 
     @field_validator("class_weight", mode="before")
     @classmethod
     def _check_class_weight(cls, value: Any) -> Any:
         if isinstance(value, dict):
             if not all(_is_number(weight) and 0 < weight < 1e100 for weight in value.values()):
-                raise ValueError("each class's weight must be a number above 0")
+                raise InputError.of("setting.weights")
             return {str(label): weight for label, weight in value.items()} or None
         if value not in (None, "balanced", "balanced_subsample"):
-            raise ValueError("must be none, balanced, balanced_subsample or {label: weight}")
+            raise InputError.of("setting.class_weight")
         return value
 
     @field_validator("threshold", mode="before")
@@ -154,26 +153,21 @@ class ModelSettings(Settings):
             return value
         if isinstance(value, str) and re.fullmatch(r"(balanced_)?accuracy|f1|f2|f0\.5", value):
             return value
-        raise ValueError(
-            "must be a probability between 0 and 1, or the metric to choose one by: "
-            "accuracy, balanced_accuracy, f1, f2 or f0.5"
-        )
+        raise InputError.of("setting.threshold")
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.class_weight == "balanced_subsample" and not self.takes("bootstrap"):
-            raise ValueError(f"kind {self.kind} draws no bags to balance; use balanced")
+            raise InputError.of("setting.no_bags", kind=self.kind)
         if self.kind == "sklearn" and self.sample_fraction < 1 and not self.bootstrap:
-            raise ValueError("kind sklearn takes sample_fraction only with bootstrap: true")
+            raise InputError.of("setting.sklearn_fraction")
         if self.kind == "stacking" and not 1 <= len(self.models) <= MAX_STACKED:
-            raise ValueError(f"models must list from 1 to {MAX_STACKED} models to stack")
+            raise InputError.of("setting.stack_size", limit=MAX_STACKED)
         for member in self.models:
             if not member.traits.is_stackable:
-                raise ValueError(f"models: kind {member.kind} cannot be stacked")
+                raise InputError.of("setting.unstackable", kind=member.kind)
             if member.is_postprocessed:
-                raise ValueError(
-                    "models: set calibration, threshold and interval on the stack itself"
-                )
+                raise InputError.of("setting.stack_own")
         return self
 
     @model_serializer(mode="wrap")
@@ -185,21 +179,16 @@ def check_task(settings: ModelSettings, sample: Sample) -> None:
     task, kind = sample.task, settings.kind
     if task not in settings.traits.tasks:
         suited = ", ".join(name for name, other in KINDS.items() if task in other.tasks)
-        raise InputError(
-            f"kind {kind} is for {' or '.join(map(str, settings.traits.tasks))}, and the task is "
-            f"{task}. Run with data.task={settings.traits.tasks[0]}, or choose a kind "
-            f"from: {suited}."
-        )
+        tasks = joined("join.or", (message(f"task.{own}") for own in settings.traits.tasks))
+        first = settings.traits.tasks[0]
+        raise InputError.of("fit.kind", kind=kind, tasks=tasks, task=task, first=first, fit=suited)
     for key, needed in _needs(settings).items():
         if task != needed:
-            raise InputError(
-                f"{settings.label}: {key} {getattr(settings, key)} is for {needed}, "
-                f"and the task is {task}. Remove it."
-            )
+            name, used = settings.label, f"{key} {getattr(settings, key)}"
+            raise InputError.of("fit.setting", model=name, setting=used, needed=needed, task=task)
     if settings.threshold is not None and len(sample.classes) != 2:
-        raise InputError(
-            f"{settings.label}: a threshold is for two classes, "
-            f"and there are {len(sample.classes)}. Remove it."
+        raise InputError.of(
+            "fit.threshold_classes", model=settings.label, count=len(sample.classes)
         )
 
 

@@ -17,7 +17,7 @@ MISSING = "–"
 class Prose(Words):
     def name(self, value: object) -> str:
         """A feature, class or level."""
-        return self("join.name", name=shortened(value))
+        return self("join.name", name=shortened(self.dated(value)))
 
     def listing(self, items: Iterable[str]) -> str:
         *others, last = items

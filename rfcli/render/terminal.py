@@ -16,14 +16,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from rfcli.text import visible
+from rfcli.words import Language, Words, message
 
 if TYPE_CHECKING:
     import rich.progress
 
     from rfcli.parallel import Progress
     from rfcli.render.document import DisplayTable, Finding, Report, Section
-    from rfcli.words import Words
 
+language: Language = "en"
+"""Set by the command, as soon as it knows."""
 PATIENCE = 1.0
 """Seconds of work before a progress bar appears."""
 _PIPE_WIDTH = 400
@@ -50,15 +52,15 @@ def _plainer(error: UnicodeError) -> tuple[str, int]:
 
 
 def say(text: str) -> None:
-    _write(sys.stdout, visible(_as_options(text)) + "\n")
+    _write(sys.stdout, visible(_as_options(Words(language).of(text))) + "\n")
 
 
 def warn(text: str) -> None:
-    complain(f"Warning: {text}")
+    complain(message("terminal.warning", text=text))
 
 
 def complain(text: str) -> None:
-    _write(sys.stderr, visible(_as_options(text)) + "\n")
+    _write(sys.stderr, visible(_as_options(Words(language).of(text))) + "\n")
 
 
 def _as_options(text: str) -> str:
@@ -166,5 +168,5 @@ def _bar(label: str) -> rich.progress.Progress:
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     )
-    bar.add_task(_cell(label))
+    bar.add_task(_cell(Words(language).of(label)))
     return bar

@@ -36,7 +36,7 @@ def chapter(study: Study, say: Prose, root: Path) -> Chapter:
         ],
         paragraph=say.sentences(text for section in sections for text in section.methods)
         * ("train" in study.results),
-        notes=list(dict.fromkeys(text for result in results for text in result.notes)),
+        notes=list(dict.fromkeys(text for result in results for text in result.setup.notes)),
         warnings=list(
             dict.fromkeys(w for result in results for w in result.folder.info["warnings"])
         ),

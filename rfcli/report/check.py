@@ -17,9 +17,9 @@ from rfcli.report.studies import Study, running_order, studies_of
 from rfcli.runs.creation import new_run
 from rfcli.runs.folder import RECORD, RunFolder
 from rfcli.runs.tables import labels, numbers
+from rfcli.words import Message, joined, message
 
 RELATIVE, ABSOLUTE = 1e-4, 1e-6
-TOLERANCE = "0.01% plus 0.000001"
 NAMED_PER_FILE = 10
 _KEY_COLUMNS = (
     *("run", "model", "row", "feature", "group", "class", "method", "trees", "max_depth"),
@@ -38,7 +38,7 @@ class Drift:
             self._note(f"{place}{name}.csv", self._file_changes(stored, fresh, name))
         before_facts, after_facts = (dict(_leaves(r.info["facts"])) for r in (stored, fresh))
         changes = [
-            f"{key}: {value} is now {after_facts[key]}"
+            message("drift.value", place=key, old=value, new=after_facts[key])
             for key, value in before_facts.items()
             if key in after_facts and not _agree(value, after_facts[key])
         ]
@@ -50,17 +50,22 @@ class Drift:
                 r.read_table(name) if name in r.table_names else None for r in (stored, fresh)
             )
         except ValueError:
-            return ["cannot be read"]
+            return [message("drift.unreadable")]
         if before is None or after is None:
-            return ["missing from the stored run" if before is None else "no longer made"]
+            return [message("drift.new_file") if before is None else message("drift.gone")]
         self.compared += before.size
         return _table_changes(before, after)
 
     def _note(self, file: str, changes: Iterable[str]) -> None:
         changes = iter(changes)
-        self.lines += [f"{file}: {change}" for change in islice(changes, NAMED_PER_FILE)]
+        shown = list(islice(changes, NAMED_PER_FILE))
         if more := sum(1 for _ in changes):
-            self.lines.append(f"{file}: and {more:,} more")
+            shown.append(message("drift.more", count=more))
+        self.lines += [message("list.placed", place=file, text=text) for text in shown]
+
+    def verdict(self) -> Message:
+        key, lines = "drift.found" if self.lines else "drift.none", joined("list.lines", self.lines)
+        return message(key, lines=lines, count=self.compared, relative=RELATIVE, absolute=ABSOLUTE)
 
 
 def check_report(sessions: Sequence[Session], out: Path | None) -> Drift:
@@ -72,7 +77,7 @@ def check_report(sessions: Sequence[Session], out: Path | None) -> Drift:
         for name, session in _sessions(study):
             path = home / name if home else study.results[name].folder.path
             if not (path / RECORD).is_file():
-                drift.lines.append(f"{path} is missing from the stored results")
+                drift.lines.append(message("drift.no_run", path=path))
                 continue
             with TemporaryDirectory() as scratch, new_run(name, "check", Path(scratch)) as fresh:
                 Analysis.named(name).run(session, fresh)
@@ -82,11 +87,11 @@ def check_report(sessions: Sequence[Session], out: Path | None) -> Drift:
 
 def _check_arguments(studies: list[Study], out: Path | None) -> None:
     if out is None and not all(study.results for study in studies):
-        raise InputError("--check needs stored results to compare with. Name them with --out DIR.")
+        raise InputError.of("drift.needs_stored")
     if out is not None and RunFolder.open(out).command != "report":
-        raise InputError(f"--out {out} is not a report. To check that run: rf report {out} --check")
+        raise InputError.of("drift.not_report", out=out)
     if any("predict" in study.results for study in studies):
-        raise InputError("--check cannot repeat rf predict. Check the run that holds its model.")
+        raise InputError.of("drift.predict")
 
 
 def _sessions(study: Study) -> Iterator[tuple[str, Session]]:
@@ -101,17 +106,18 @@ def _sessions(study: Study) -> Iterator[tuple[str, Session]]:
 
 def _table_changes(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[str]:
     if list(before.columns) != list(after.columns):
-        changed = sorted(set(before.columns) ^ set(after.columns)) or ["their order"]
-        yield f"columns differ: {', '.join(changed[:10])}"
+        changed = ", ".join(sorted(set(before.columns) ^ set(after.columns))[:10])
+        yield message("drift.columns" if changed else "drift.order", names=changed)
     elif len(before) != len(after):
-        yield f"{len(before):,} rows are now {len(after):,}"
+        yield message("drift.rows", old=len(before), new=len(after))
     else:
         keys = before[[name for name in before if name in _KEY_COLUMNS]].to_numpy()
         for name in before.columns:
             old, new = before[name].to_numpy(), after[name].to_numpy()
             for row in np.flatnonzero(~_same_cells(before[name], after[name])):
                 key = " ".join(str(cell) for cell in keys[row] if pd.notna(cell))
-                yield f"line {row + 2}{key and f' ({key})'}, {name}: {old[row]} is now {new[row]}"
+                place = message("drift.cell", line=row + 2, key=key and f" ({key})", column=name)
+                yield message("drift.value", place=place, old=old[row], new=new[row])
 
 
 def _same_cells(before: pd.Series, after: pd.Series) -> np.ndarray:

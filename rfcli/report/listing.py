@@ -8,55 +8,57 @@ from typing import Any
 
 from rfcli.analyses.sweep.compute import SweepSummary
 from rfcli.config.saving import path_places
-from rfcli.config.yaml_text import read_document
+from rfcli.config.yaml_text import language_of, read_document
 from rfcli.errors import InputError
 from rfcli.render.document import DisplayTable
-from rfcli.render.prose import number
+from rfcli.render.prose import Prose, number
 from rfcli.runs.finding import list_runs
 from rfcli.runs.folder import CONFIG, RunFolder
 from rfcli.runs.record import SavedModel
 
 
 def run_table(directory: Path, last: int) -> DisplayTable | None:
+    """In the language of the newest run."""
     found = list(list_runs(directory))
     if not found:
         return None
     shown = found[:last][::-1]
-    settings = [_settings(folder) for folder in shown]
+    configs = [_config(folder) for folder in shown]
+    settings = [_settings(*pair) for pair in zip(shown, configs, strict=True)]
+    say = Prose(language_of(configs[-1]) or "en")
     rows = [
-        (_name(folder, directory), folder.status, *_headline(folder), _differences(own, settings))
-        for folder, own in zip(shown, settings, strict=True)
-    ]
-    note = "A setting is shown unless most runs of the same name share it."
-    if len(found) > last:
-        note += f" For the {len(found) - last} older runs, raise --last."
-    title = f"Runs in {directory} or made with --out, newest last"
-    return DisplayTable(
-        title, ["run", "status", "metric", "score", "differs in"], rows, "lllrl", note
-    )
+        (_name(run, directory), say.term("status", run.status), *_headline(run, say),
+         _differences(own, settings))
+        for run, own in zip(shown, settings, strict=True)
+    ]  # fmt: skip
+    header = [say(f"runs.{key}") for key in ("run", "status", "metric", "score", "differs")]
+    note = say("runs.note_older" if len(found) > last else "runs.note", count=len(found) - last)
+    return DisplayTable(say("runs.title", path=directory), header, rows, "lllrl", note)
 
 
 def _name(folder: RunFolder, directory: Path) -> str:
     return folder.path.name if folder.path.parent == directory else f"{folder.path}/"
 
 
-def _headline(folder: RunFolder) -> tuple[str, str]:
+def _headline(folder: RunFolder, say: Prose) -> tuple[str, str]:
     """A model's held-out score, or else the test score of a sweep's best setting."""
     with suppress(InputError):
         if lead := folder.summary(SavedModel).headline:
-            return f"{lead.split} {lead.metric}", number(lead.value)
+            return say("runs.lead", split=lead.split, metric=lead.metric), number(lead.value)
         for part in (folder, *folder.parts()):
             best = part.summary(SweepSummary).best if part.command == "sweep" else None
             if best and best.test is not None:
-                return f"test {best.metric}, best", number(best.test)
+                return say("runs.best", metric=best.metric), number(best.test)
     return "", ""
 
 
-def _settings(folder: RunFolder) -> dict[str, str]:
-    try:
-        values = read_document(folder.path / CONFIG).values
-    except (InputError, OSError):
-        return {}
+def _config(folder: RunFolder) -> dict[str, Any]:
+    with suppress(InputError, OSError):
+        return read_document(folder.path / CONFIG).values
+    return {}
+
+
+def _settings(folder: RunFolder, values: dict[str, Any]) -> dict[str, str]:
     sections = ("name", "seed", "data", "split", "model", "metrics", folder.command)
     # As seen from here, since each run has them relative to itself.
     for _, mapping, key in path_places(values.get("data")):

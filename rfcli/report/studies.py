@@ -14,6 +14,7 @@ from rfcli.config.sources import read_config
 from rfcli.errors import InputError
 from rfcli.runs.creation import slug
 from rfcli.runs.folder import CONFIG, RunFolder
+from rfcli.words import joined
 
 MAX_STUDIES = 20
 LOOKS = {"formats", "language", "dpi", "font"}
@@ -89,7 +90,7 @@ def studies_of(sessions: Sequence[Session]) -> list[Study]:
                 studies.append(study := Study(session))
             study.results[result.analysis.name] = result
     if len(studies) > MAX_STUDIES:
-        raise InputError(f"A report compares up to {MAX_STUDIES} runs, not {len(studies)}.")
+        raise InputError.of("report.too_many", limit=MAX_STUDIES, count=len(studies))
     _name(studies)
     return studies
 
@@ -100,10 +101,8 @@ def _refuse_idle_options(config: Config, run: RunFolder) -> None:
         c.model_dump(exclude={"figures": LOOKS}) for c in (config, read_config(run.path))
     )
     if changed := [key for key in asked if asked[key] != stored[key]]:
-        raise InputError(
-            f"{run.path} is only redrawn, so a change to {' and '.join(changed)} would do nothing. "
-            f"To compute it again with these options, name {run.path / CONFIG} in its place."
-        )
+        keys, file = joined("list.both", changed), run.path / CONFIG
+        raise InputError.of("report.only_redrawn", path=run.path, keys=keys, config=file)
 
 
 def _leaves(run: RunFolder) -> Iterator[RunFolder]:
@@ -112,7 +111,7 @@ def _leaves(run: RunFolder) -> Iterator[RunFolder]:
         return
     parts = run.parts()
     if not parts:
-        raise InputError(f"{run.path} has lost its subfolders. Run rf report on its {CONFIG}.")
+        raise InputError.of("report.no_parts", path=run.path, config=CONFIG)
     for part in parts:
         yield from _leaves(part)
 

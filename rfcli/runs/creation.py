@@ -35,7 +35,7 @@ def new_run(
     else:
         path = home = out or _dated_folder(command, name)
     if file := next((each for each in (path, *path.parents) if each.is_file()), None):
-        raise InputError(f"{file} is a file. Name a new or empty folder, or an earlier run.")
+        raise InputError.of("folder.is_file", path=file)
     path.mkdir(parents=True, exist_ok=True)
     with locked(path):
         settle(path)
@@ -85,14 +85,11 @@ def _dated_folder(command: str, name: str) -> Path:
 def _replacing(path: Path, info: dict[str, Any]) -> Iterator[RunFolder]:
     """Write beside the earlier run, which stays whole until the new one has succeeded."""
     if not (path / RECORD).is_file():
-        raise InputError(
-            f"{path} holds files and is not a run. Name a new or empty folder, or an earlier run."
-        )
+        raise InputError.of("folder.not_empty", path=path)
     earlier = RunFolder.open(path)
     if earlier.command != info["command"]:
-        raise InputError(
-            f"Saving in {path} would replace a run of rf {earlier.command}, and a run of "
-            f"rf {info['command']} replaces only its own kind. Choose another folder."
+        raise InputError.of(
+            "folder.other_kind", path=path, earlier=earlier.command, command=info["command"]
         )
     folder = RunFolder(path / STAGE, path, info)
     check_replaceable(earlier, folder)
@@ -132,7 +129,8 @@ def _tracked(folder: RunFolder) -> Iterator[RunFolder]:
         # On a full disk this fails too, and the status stays `running`.
         with suppress(OSError):
             if not interrupted:
-                folder.info["error"] = str(error) or type(error).__name__
+                text = error.text if isinstance(error, InputError) else str(error)
+                folder.info["error"] = text or type(error).__name__
             _close(folder, "interrupted" if interrupted else "failed", started)
         raise
 

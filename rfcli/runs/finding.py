@@ -12,6 +12,7 @@ from rfcli.errors import InputError
 from rfcli.files import replacing
 from rfcli.runs.creation import OUTPUTS
 from rfcli.runs.folder import CONFIG, RECORD, RunFolder, read_log
+from rfcli.words import message
 
 _FAILED = ".failed"
 _POINTERS = ".elsewhere"
@@ -43,10 +44,10 @@ def failed_since(run: RunFolder) -> str | None:
     """What became of a newer attempt at a model, which `latest` would be taken to mean."""
     for newer in takewhile(lambda other: other.path != run.path, list_runs()):
         if newer.command in ("train", "report") and newer.status != "done":
-            return f"{newer.path} has the status {newer.status}"
+            return message("source.newer_status", path=newer.path, status=newer.status)
     with suppress(OSError, ValueError):
         if float((OUTPUTS / _FAILED).read_text()) > _last_written(run.path):
-            return "it left no finished run"
+            return message("source.newer_lost")
     return None
 
 

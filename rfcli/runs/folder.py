@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 from rfcli.errors import InputError
 from rfcli.files import replacing
 from rfcli.runs.record import S, Setup, Summary
+from rfcli.words import Message
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,10 +61,9 @@ class RunFolder:
         try:
             return kind.model_validate(self.info["facts"])
         except ValidationError as error:
-            raise InputError(
-                f"{self.path / RECORD} is damaged: it lacks the fact "
-                f"{error.errors()[0]['loc'][0]!r}. Compute the run again from {self.path / CONFIG}."
-            ) from None
+            paths = {"path": self.path / RECORD, "config": self.path / CONFIG}
+            fact = error.errors()[0]["loc"][0]
+            raise InputError.of("folder.lacks_fact", fact=fact, **paths) from None
 
     @property
     def computed_with(self) -> dict[str, str]:
@@ -120,6 +121,9 @@ class RunFolder:
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
     def save_info(self) -> None:
+        told = (text for texts in _messages(self.info) for text in texts)
+        pairs = [[text, text.chinese] for text in told if isinstance(text, Message)]
+        self.info["translations"] = pairs  # so that a report can quote them in either language
         text = json.dumps(self.info, indent=2, ensure_ascii=False, default=_plain)
         self.write_text(RECORD, text + "\n")
 
@@ -141,10 +145,7 @@ class RunFolder:
 
 def check_unclaimed(path: Path) -> None:
     if os.path.lexists(path):
-        raise InputError(
-            f"{path} was not written by rf, and this run would overwrite it. "
-            "Move it, or choose another folder."
-        )
+        raise InputError.of("folder.foreign", path=path)
 
 
 def read_log(folder: Path) -> list[tuple[datetime, str]]:
@@ -164,20 +165,26 @@ def _plain(value: Any) -> Any:
 
 def _read_record(path: Path) -> dict[str, Any]:
     if not path.is_file():
-        raise InputError(f"{path.parent} is not a run folder: it has no {RECORD}.")
+        raise InputError.of("folder.no_record", path=path.parent, record=RECORD)
     try:
         with path.open("rb") as file:
             info = json.loads(file.read(_MAX_RECORD_BYTES))
     except (ValueError, RecursionError):
         info = None
     if isinstance(info, dict) and isinstance(info.get("format"), int) and info["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {info['format']}, and this rf reads up to {FORMAT}. Upgrade rfcli."
-        )
+        raise InputError.of("folder.newer", path=path, found=info["format"], known=FORMAT)
     if not _is_record(info):
-        raise InputError(f"{path} is damaged or was not written by rf. Use another run folder.")
+        raise InputError.of("folder.damaged", path=path)
+    with suppress(KeyError, TypeError, ValueError):  # Without translations they stay English.
+        known = {english: Message(english, str(own)) for english, own in info["translations"]}
+        for texts in _messages(info):
+            texts[:] = [known.get(text, text) for text in texts]
     # A record may lack the list if its run was killed. These are the files it surely wrote.
     return {"files": [CONFIG, RECORD, LOG, TRIALS]} | info
+
+
+def _messages(info: dict[str, Any]) -> tuple[list[str], list[str]]:
+    return info["warnings"], info["facts"].get("notes") or []
 
 
 def _is_record(info: Any) -> bool:

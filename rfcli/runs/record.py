@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    InstanceOf,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
 
 from rfcli.task import TASKS, Task
 
@@ -55,7 +62,8 @@ class Setup(Summary):
     joins: list[Joined] = []
     missing: dict[str, list[str]] = {}
     suspects: Suspects | None = None
-    notes: list[str] = []
+    notes: list[InstanceOf[str]] = []
+    """Not `str`, which would copy each message and lose its Chinese."""
     split: str | None = None
     """The rows that scored the main model, and in `held_out` those that scored each."""
     held_out: dict[str, str] = {}

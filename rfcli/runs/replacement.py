@@ -69,9 +69,7 @@ def locked(path: Path) -> Iterator[None]:
     try:
         descriptor = _lock(path)
     except (BlockingIOError, FileExistsError):
-        raise InputError(
-            f"Another rf is writing to {path}. Wait for it, or choose another folder."
-        ) from None
+        raise InputError.of("folder.locked", path=path) from None
     try:
         yield
     finally:

@@ -39,7 +39,6 @@ _COLUMNS = {
     "variance": ("max_features", "trees measured formula sigma2 rho"),
     "weights": ("feature", "weight"),
 }
-_FIX = "Restore the file, or run the command that made it again."
 HELD_OUT = ("test", "cv", "oob")
 MAX_POINTS = 5000
 Value = TypeVar("Value")
@@ -82,7 +81,7 @@ class Tables(OnDemand[pd.DataFrame]):
         try:
             table = self._read(f"{name}_sample" if f"{name}_sample" in self else name)
         except ValueError as error:
-            raise InputError(f"The run's {name}.csv cannot be read: {error}. {_FIX}") from error
+            raise InputError.of("folder.bad_table", name=name, cause=error) from error
         table = _with_types(table, name)
         return table if len(table) else None
 
@@ -91,7 +90,7 @@ def _with_types(table: pd.DataFrame, name: str) -> pd.DataFrame:
     texts, quantities = (names.split() for names in _COLUMNS.get(name, ("", "")))
     for column in (*texts, *quantities):
         if column not in table:
-            raise InputError(f"The run's {name}.csv has no column {column}. {_FIX}")
+            raise InputError.of("folder.no_column", name=name, column=column)
     changed = {column: labels(table[column]) for column in texts}
     mixed = {
         column: numbers(table[column]) for column in quantities if table[column].dtype.kind == "O"

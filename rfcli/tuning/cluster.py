@@ -12,6 +12,7 @@ from rfcli import __version__
 from rfcli.errors import InputError
 from rfcli.tuning.plan import Trial
 from rfcli.tuning.trials import Bench, Outcome, attempt
+from rfcli.words import message
 
 PATIENCE = 20
 """Seconds to wait for a worker, where there is none."""
@@ -35,9 +36,9 @@ def run_on_cluster(
             try:
                 yield futures[future], _patiently(partial(future.result, 2), client, address)
             except distributed.KilledWorker:
-                yield futures[future], "it ended each worker that took it; are they out of memory?"
+                yield futures[future], message("cluster.killed")
             except (OSError, distributed.CancelledError) as error:
-                raise _lost("the scheduler", address) from error
+                raise InputError.of("cluster.lost_scheduler", address=address) from error
 
 
 def _patiently(ask: Callable[[], Any], client: Any, address: str) -> Any:
@@ -46,7 +47,7 @@ def _patiently(ask: Callable[[], Any], client: Any, address: str) -> Any:
         with suppress(TimeoutError):
             return ask()
         if not _has_workers(client):
-            raise _lost("every worker", address)
+            raise InputError.of("cluster.lost_workers", address=address)
 
 
 def _next_of(completed: Any) -> Any:
@@ -62,13 +63,6 @@ def _has_workers(client: Any) -> bool:
     except OSError:  # a timeout, or the scheduler has gone too
         return False
     return True
-
-
-def _lost(what: str, address: str) -> InputError:
-    return InputError(
-        f"Cluster: lost {what} at {address}. The command rf sweep keeps its finished trials, "
-        "and can resume."
-    )
 
 
 class _Parcel:
@@ -93,7 +87,7 @@ def _import_dask() -> Any:
     try:
         import distributed
     except ImportError:
-        raise InputError("A cluster needs Dask: pip install 'rfcli[cluster]'") from None
+        raise InputError.of("cluster.needs_dask") from None
     # Dask logs a traceback for each fault that is told here in a line.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -104,10 +98,7 @@ def _connect(distributed: Any, address: str) -> Any:
     try:
         return distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cluster: no Dask scheduler answers at {address}. "
-            "Give the address that `dask scheduler` prints, such as tcp://host:8786."
-        ) from error
+        raise InputError.of("cluster.no_scheduler", address=address) from error
 
 
 def _check_workers(client: Any, address: str) -> None:
@@ -121,7 +112,7 @@ def _check_workers(client: Any, address: str) -> None:
         return f"rfcli {rfcli.__version__}"
 
     if not _has_workers(client):
-        raise InputError(f"Cluster: no workers. Start some: dask worker {address}")
+        raise InputError.of("cluster.no_workers", address=address)
     for worker, found in client.run(installed, on_error="ignore").items():
         if found != f"rfcli {__version__}":
-            raise InputError(f"Cluster: {worker} has {found}. Install rfcli {__version__} there.")
+            raise InputError.of("cluster.version", worker=worker, found=found, version=__version__)

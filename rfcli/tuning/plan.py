@@ -17,6 +17,7 @@ from rfcli.errors import InputError
 from rfcli.models.kind import POSTPROCESS_KEYS
 from rfcli.models.settings import ModelSettings
 from rfcli.randomness import derive_seed, stream
+from rfcli.settings import requirement
 from rfcli.tuning.settings import SettingGrid, SweepSettings
 
 MAX_POINTS = 10_000
@@ -91,13 +92,11 @@ def _size(grid: SettingGrid) -> int:
 
 def _check_size(grids: list[SettingGrid], sweep: SweepSettings, models: int) -> None:
     if max(map(_size, grids)) >= 2**62:
-        raise InputError("sweep.grid has over 10^18 settings, too many even to sample from.")
+        raise InputError.of("tuning.vast")
     points = models * sum(min(_size(grid), sweep.sample or 2**62) for grid in grids)
     if points > MAX_POINTS or points * sweep.repeats > MAX_SCORED:
-        raise InputError(
-            f"sweep.grid: {points:,} settings with {sweep.repeats:,} repeats is past the limit of "
-            f"{MAX_POINTS:,} settings, or {MAX_SCORED:,} counting repeats. List fewer values, or "
-            "try a random part of the grid with sweep.sample."
+        raise InputError.of(
+            "tuning.large", points=points, repeats=sweep.repeats, most=MAX_POINTS, in_all=MAX_SCORED
         )
 
 
@@ -106,9 +105,8 @@ def _check_keys(grid: SettingGrid, models: Sequence[ModelSettings]) -> None:
     swept = [*(kinds or models[:1]), *models[1:]]
     for key in grid:
         if not any(model.takes(key) for model in swept):
-            raise InputError(
-                f"sweep.grid: kind {swept[0].kind} does not take {key}. "
-                f"Its keys are {', '.join(swept[0].traits.keys)}."
+            raise InputError.of(
+                "tuning.kind_key", kind=swept[0].kind, key=key, keys=", ".join(swept[0].traits.keys)
             )
 
 
@@ -130,8 +128,8 @@ def _varied(model: ModelSettings, values: dict[str, Any], *, is_main: bool) -> M
     except ValidationError as error:
         fault = error.errors()[0]
         place = "".join(f".{key}: {values.get(str(key))}" for key in fault["loc"][:1])
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise InputError(f"sweep.grid{place} for {model.label}: {cause}.") from None
+        cause = requirement(fault)
+        raise InputError.of("tuning.value", place=place, model=model.label, cause=cause) from None
 
 
 def plan_trials(

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from rfcli.errors import InputError
 from rfcli.models.settings import Count, ModelSettings
 from rfcli.settings import Settings
 
@@ -61,13 +62,13 @@ class Tuning(Settings):
 
 def _checked(grid: Any) -> SettingGrid:
     if not isinstance(grid, dict) or not grid:
-        raise ValueError("must map model keys to lists of values, such as {trees: [1, 5, 25]}")
+        raise InputError.of("setting.grid")
     for key, values in grid.items():
         if key not in SWEPT_KEYS:
             nearest = difflib.get_close_matches(str(key), SWEPT_KEYS, n=1, cutoff=0)[0]
-            raise ValueError(f"{key} is not a key that can be swept; the nearest is {nearest}")
+            raise InputError.of("setting.grid_key", key=key, nearest=nearest)
         if not _as_list(values):
-            raise ValueError(f"{key} lists no values")
+            raise InputError.of("setting.grid_empty", key=key)
     return {key: _as_list(values) for key, values in grid.items()}
 
 

@@ -60,7 +60,7 @@ def attempt(
             )
         return _run(trial, bench, fitted(trial.settings))
     except InputError as error:
-        return str(error)
+        return error.text
     except Exception as error:  # one setting's failure must not cost the hours of the others
         return f"{type(error).__name__}: {error}"
 

@@ -59,7 +59,7 @@ def test_a_run_can_be_moved_alone_or_with_its_table():
 
 def test_a_runs_model_is_refitted_when_it_no_longer_applies_and_that_is_said():
     run = rf("train", write_table(), "--target", "y", *QUICK).folder
-    assert "saved model" in rf("train", run, "--no-figures", "--language", "zh").out
+    assert "已保存的模型" in rf("train", run, "--no-figures", "--language", "zh").out
     overridden = rf("train", run, "--no-figures", "--seed", "1").out
     assert "refitted" in overridden and "saved model" not in overridden
     report = rf("report", run, "--no-figures").folder

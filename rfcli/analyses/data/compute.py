@@ -13,7 +13,7 @@ from rfcli.models.kinds.forest import bags_for
 from rfcli.models.settings import ModelSettings
 from rfcli.runs.folder import CONFIG
 from rfcli.runs.record import Summary
-from rfcli.text import quoted
+from rfcli.words import joined, message
 
 SHOWN_COLUMNS = 60
 _BAGS = 3
@@ -76,9 +76,9 @@ def _sum_up_sheets(draft: Draft, several: SeveralSheets) -> None:
         try:
             columns[title] = Session(config).explore().columns
         except InputError as error:
-            faults.append(f"{quoted(title)} cannot be read: {error}")
+            faults.append(message("file.bad_sheet", sheet=title, cause=error.text))
     if not columns:
-        raise InputError("\n".join(faults))
+        raise InputError(joined("list.lines", faults))
     draft.tables["sheets"] = pd.concat(columns, names=["sheet"]).reset_index("sheet")
     draft.files[CONFIG] = config = session.config.updated("data", sheet=next(iter(columns)))
     draft.session = Session(config, jobs=session.jobs, reporter=session.reporter)

@@ -23,6 +23,7 @@ from rfcli.explain.settings import Method
 from rfcli.explain.shap_tables import feature_shades, shap_scale, shap_table
 from rfcli.explain.tables import dependence_table, direction_table, ranked, weights
 from rfcli.parallel import ordered_map
+from rfcli.words import message
 
 DEPENDENCE_ROWS = 200
 FEWEST_TEST_ROWS = 50
@@ -40,7 +41,7 @@ def compute(draft: Draft) -> ImportanceSummary:
     )
     tables["weights"] = weights(features, leading)
     if not (leading > 0).any():
-        session.warn("No feature's importance is above zero, so all get the same weight.")
+        session.warn(message("ranking.no_importance"))
     if methods.settings.groups != "none":
         tables["groups"], members = group_table(methods, found[methods.shuffling])
         extras |= {"groups": members, "groups_method": methods.shuffling}
@@ -98,7 +99,7 @@ def _measure(methods: Methods, method: Method, tables: dict[str, pd.DataFrame]) 
 def _class_tables(methods: Methods) -> dict[str, pd.DataFrame]:
     sample, features = methods.sample(methods.shuffling), methods.session.dataset.schema.features
     if not sample.task.predicts_classes:
-        methods.session.warn(f"importance.per_class is ignored: {sample.task} has no classes.")
+        methods.session.warn(message("ranking.no_classes", task=sample.task))
         return {}
     effects = methods.of_features(methods.shuffling, methods.row_metric)
     code_of_row = sample.y[effects.row]
@@ -156,7 +157,7 @@ def shap_tables(methods: Methods) -> tuple[Importance, dict[str, pd.DataFrame]]:
         chosen = chosen_rows(sample, "all", session.config.seed)
     chosen = np.sort(chosen[: methods.settings.shap_rows])
     rows = sample.take(chosen)
-    with session.progress("SHAP values") as progress:
+    with session.progress(message("progress.shap")) as progress:
         table = shap_table(methods.predictor, rows.x, _numbers(rows), session.jobs, progress)
     values = table.iloc[:, -rows.x.shape[1] :]
     size = np.abs(values.to_numpy()).reshape(len(rows), -1, values.shape[1]).sum(axis=1)

@@ -1,5 +1,7 @@
 """Which features matter, and which way each moves the prediction."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -60,7 +62,7 @@ def importance_groups(canvas: Canvas, plot: Plot) -> None:
         for name, role in zip(rows["name"], rows["role"], strict=True)
     ]
     marks.name_rows(canvas, axes, range(len(names)))
-    axes.set_yticklabels([canvas.fonts.fit(name, NAME_WIDTH, theme.SMALL) for name in names])
+    axes.set_yticklabels([canvas.name(name, NAME_WIDTH, theme.SMALL) for name in names])
     for label, member in zip(axes.get_yticklabels(), is_member, strict=True):
         label.set(color=theme.GREY if member else theme.INK)
     canvas.key(Patch(color=theme.SKY), canvas.words("label.together"))
@@ -151,7 +153,8 @@ def _dependence(canvas: Canvas, axes: Axes, curves: pd.DataFrame, is_category: b
     look = {"marker": "o", "linestyle": ""} if is_category else {}
     line = axes.plot(x, mean["value"], color=theme.BLUE, linewidth=2, **look)[0]  # type: ignore[arg-type]
     canvas.key(line, canvas.words("label.mean_effect"))
-    _name_values(canvas, axes, x, mean["label"], is_category)
+    labels = mean["label"].map(partial(canvas.words.value, curves["feature"].iloc[0]))
+    _name_values(canvas, axes, x, labels, is_category)
 
 
 def _name_values(

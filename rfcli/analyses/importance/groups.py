@@ -11,7 +11,7 @@ from rfcli.explain.association import association, find_groups
 from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Importance, chosen_rows
 from rfcli.explain.tables import ranked
-from rfcli.text import quoted
+from rfcli.words import message
 
 ASSOCIATION_ROWS = 2000
 ASSOCIATION_COLUMNS = 3000
@@ -47,15 +47,12 @@ def named_groups(methods: Methods) -> dict[str, list[int]]:
         key = f"importance.groups.{group}"
         found = list(dict.fromkeys(find_name(name, features, key, "feature") for name in names))
         if not found:
-            raise InputError(f"{key} is empty. List its columns, or remove it.")
+            raise InputError.of("ranking.empty_group", key=key)
         if group in features and group not in found:
-            raise InputError(f"{key} has the name of a feature that is not in it. Rename it.")
+            raise InputError.of("ranking.group_name", key=key)
         for name in found:
             if owner.setdefault(name, group) != group:
-                raise InputError(
-                    f"{key}: {quoted(name)} is already in {quoted(owner[name])}. "
-                    "Put each column in one group."
-                )
+                raise InputError.of("ranking.two_groups", key=key, name=name, group=owner[name])
         groups[group] = [features.index(name) for name in found]
     return groups
 
@@ -65,9 +62,7 @@ def _found(methods: Methods, value: Floats) -> dict[str, list[int]]:
     session, sample = methods.session, methods.session.dataset.train
     best_first = np.argsort(-value, kind="stable")
     if len(value) > ASSOCIATION_COLUMNS:
-        session.note(
-            f"Groups are sought among the {ASSOCIATION_COLUMNS:,} most important features."
-        )
+        session.note(message("ranking.groups_among", count=ASSOCIATION_COLUMNS))
     columns = np.sort(best_first[:ASSOCIATION_COLUMNS])
     rows = chosen_rows(sample, ASSOCIATION_ROWS, session.config.split.seed)
     strength = association(sample.x[np.ix_(rows, columns)], sample.levels[columns])

@@ -19,8 +19,8 @@ from rfcli.metrics.names import check_metric
 from rfcli.models.ensemble import Ensemble, ensemble_of
 from rfcli.models.predictor import Predictor
 from rfcli.task import Task
+from rfcli.words import message
 
-ROW_NAMES = {"oob": "out-of-bag", "test": "test", "cv": "cross-validated", "train": "training"}
 FEWEST_IN_FOLD = 4
 SHUFFLING: tuple[Method, ...] = ("oob_permutation", "permutation")
 
@@ -53,33 +53,29 @@ class Methods:
     def obstacle(self, method: Method) -> str | None:
         """Why a method does not apply, if it does not."""
         model, sample = self.predictor.model, self.session.dataset.train
-        kind = f"model.kind {self.predictor.settings.kind}"
+        kind = self.predictor.settings.kind
         if method == "permutation":
             return None
         if not isinstance(model, Ensemble):
-            return f"{kind} is not a sum of trees"
+            return message("ranking.not_trees", kind=kind)
         if method == "mdi" and not sample.task.is_supervised:
-            return f"{kind} cuts at random"
+            return message("ranking.random_cuts", kind=kind)
         if method != "oob_permutation":
             return None
         if not model.has_out_of_bag or not model.left_out(range(min(model.tree_count, 10))).any():
-            return "this model has no out-of-bag rows"
-        return (
-            None if sample.time is None else "with data.time the trees have seen those rows' future"
-        )
+            return message("ranking.no_oob")
+        return None if sample.time is None else message("ranking.future")
 
     @cached_property
     def leading(self) -> Method:
         wanted = self.settings.method
         obstacle = self.obstacle(wanted)
         if obstacle is None and wanted == "oob_permutation" and self.metric not in ROW_LOSSES:
-            obstacle = f"{self.metric} cannot be measured tree by tree"
+            obstacle = message("ranking.not_by_tree", metric=self.metric)
         if obstacle is None:
             return wanted
-        rows = ROW_NAMES[self.split("permutation")]
-        self.session.note(
-            f"FeatureRanking by permutation on {rows} rows, not {wanted}: {obstacle}."
-        )
+        rows = self.split("permutation")
+        self.session.note(message("ranking.instead", rows=rows, method=wanted, why=obstacle))
         return "permutation"
 
     @cached_property
@@ -93,7 +89,7 @@ class Methods:
         if self.settings.shap:
             wanted.append("shap")
             if obstacle := self.obstacle("shap"):
-                self.session.warn(f"No SHAP values: {obstacle}.")
+                self.session.warn(message("ranking.no_shap", why=obstacle))
         return [method for method in dict.fromkeys(wanted) if not self.obstacle(method)]
 
     @property
@@ -133,7 +129,7 @@ class Methods:
     def of_sets(self, method: Method, metric: str, sets: Sets) -> Effects:
         session, sample, rows = self.session, self.sample(method), self._rows(method)
         judges = self._judges(rows) if method == "permutation" else []
-        with session.progress(f"Shuffling {ROW_NAMES[self.split(method)]} rows") as progress:
+        with session.progress(message("progress.shuffle", rows=self.split(method))) as progress:
             options: dict = {"repeats": self.settings.repeats, "seed": session.config.seed}
             options |= {"jobs": session.jobs, "metric": metric, "progress": progress}
             if method == "oob_permutation":
@@ -147,10 +143,8 @@ class Methods:
         sample = self.sample(method)
         rows = chosen_rows(sample, self.settings.rows, self.session.config.seed)
         if len(rows) < (len(sample) if sample.weight is None else np.count_nonzero(sample.weight)):
-            self.session.note(
-                f"Importance is measured on {len(rows):,} of the {len(sample):,} "
-                f"{ROW_NAMES[self.split(method)]} rows, drawn at random (importance.rows)."
-            )
+            counts = {"count": len(rows), "total": len(sample)}
+            self.session.note(message("ranking.sampled", rows=self.split(method), **counts))
         return rows
 
     def _judges(self, rows: Ints) -> list[tuple[Predictor, Ints]]:
@@ -168,10 +162,8 @@ class Methods:
         if sample.time is None and (most := possible_folds(sample) // FEWEST_IN_FOLD) < plan.most:
             plan = replace(plan, most=max(2, most))
         if config.split.folds not in (None, plan.most):
-            session.note(
-                f"Importance uses {plan.most} folds, so that each has enough rows to shuffle."
-            )
-        with session.progress(f"Cross-validating {config.model.label}") as progress:
+            session.note(message("ranking.folds", folds=plan.most))
+        with session.progress(message("progress.folds", model=config.model.label)) as progress:
             return plan.cross_fit(
                 sample, lambda rows, _: session.learn(config.model, rows), progress
             )

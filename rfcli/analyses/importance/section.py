@@ -64,7 +64,7 @@ def findings(result: Result[ImportanceSummary], say: Prose) -> Iterator[Finding]
 def _ranking(result: Result[ImportanceSummary]) -> FeatureRanking:
     table = result.table("importance")
     if table is None:
-        raise InputError("The run's importance.csv is gone. Compute the run again from its config.")
+        raise InputError.of("folder.no_importance")
     return FeatureRanking(result.summary, table, result.table("groups"), result.scores)
 
 
@@ -82,7 +82,7 @@ def _which_features(ranking: FeatureRanking, effects: dict[str, str], say: Prose
         _leading_group(ranking, say),
         *map(effects.get, names[:3]),
     ]
-    short = say("join.comma").join(map(shortened, names[:3]))
+    short = say("join.comma").join(shortened(say.dated(name)) for name in names[:3])
     return Answer(question, short, say.sentences(detail))
 
 
@@ -111,8 +111,8 @@ def _effects(
 def _effect(setup: Setup, row: pd.Series, say: Prose) -> str:
     output = say(f"output.{setup.task}", output=say.name(row["output"]),
                  target=say.name(setup.target))  # fmt: skip
-    ends = {end: say.name(row[end]) if row["direction"] == "levels" else _short(row[end])
-            for end in ("highest", "lowest")}  # fmt: skip
+    spell = say.name if row["direction"] == "levels" else _short
+    ends = {end: spell(say.value(row["feature"], row[end])) for end in ("highest", "lowest")}
     low, high = told_apart(row["low_value"], row["high_value"])
     return say(
         f"effect.{row['direction']}", output=output, feature=say.name(row["feature"]),
@@ -169,7 +169,7 @@ def _importance(
         return rows.set_index("feature")[column].reindex(top["feature"])
 
     cells = {
-        say("head.feature"): list(top["feature"]),
+        say("head.feature"): list(map(say.dated, top["feature"])),
         summary.method_name(say, title=True): alike(top["value"]),
         say("head.interval"): [span(row, top["value"].abs().max()) for _, row in top.iterrows()],
     }
@@ -194,9 +194,9 @@ def _groups(ranking: FeatureRanking, say: Prose) -> DisplayTable:
     assert ranking.groups is not None
     rows, largest = [], ranking.groups["value"].abs().max()
     for _, row in ranking.grouped(MAX_FEATURES).iterrows():
-        group = say("label.group", name=row["name"], count=row["members"])
+        group = say("label.group", name=say.term("group", row["name"]), count=row["members"])
         name = {"group": group, "member": MEMBER + row["name"]}.get(row["role"], row["name"])
-        rows.append([name, number(row["value"], like=largest), span(row, largest)])
+        rows.append([say.dated(name), number(row["value"], like=largest), span(row, largest)])
     header = say.heads("group", "importance", "interval")
     return DisplayTable(say("table.groups"), header, rows, "lrr", say("table.groups_note"))
 
@@ -210,7 +210,7 @@ def _by_class(
     relied_on = table[table["feature"].isin(ranking.influential) & (table["value"] > 0)]
     rows = [
         [str(label), say("join.comma").join(
-            say("join.aside", text=name, aside=number(value))
+            say("join.aside", text=say.dated(name), aside=number(value))
             for name, value in own[["feature", "value"]].head(3).to_numpy()
         )]
         for label, own in relied_on.groupby("class", sort=False)

@@ -20,13 +20,14 @@ from rfcli.metrics.estimate import Estimate
 from rfcli.models.fitting import train
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import ModelSettings
+from rfcli.words import message
 
 HOLDOUT_SHARE = 0.25
 
 
 def check_selectable(sample: Sample) -> None:
     if not sample.task.is_supervised:
-        raise InputError("importance.select needs a target to predict. Remove it for anomalies.")
+        raise InputError.of("ranking.select_target")
 
 
 def selection_table(methods: Methods) -> tuple[pd.DataFrame, Refit]:
@@ -46,7 +47,7 @@ def selection_table(methods: Methods) -> tuple[pd.DataFrame, Refit]:
 def _select(methods: Methods, sample: Sample) -> Selection:
     session = methods.session
     rows = np.sort(chosen_rows(sample, methods.settings.rows, session.config.seed))
-    with session.progress("Testing against shuffled copies") as progress:
+    with session.progress(message("progress.select")) as progress:
         return select_features(
             sample.take(rows), seed=session.config.seed, jobs=session.jobs, progress=progress
         )
@@ -80,7 +81,7 @@ def _scores(methods: Methods, selection: Selection) -> dict[str, Any]:
 
 def _fit(session: Session, settings: ModelSettings, sample: Sample) -> Predictor:
     settings = for_features(settings, len(sample.levels))
-    with session.progress(f"Refitting {settings.label}") as progress:
+    with session.progress(message("progress.refit", model=settings.label)) as progress:
         seed = session.config.seed
         return train(settings, sample, seed=seed, jobs=session.jobs, progress=progress).predictor
 

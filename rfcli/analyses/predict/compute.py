@@ -26,7 +26,8 @@ from rfcli.io.cells import Block, as_text
 from rfcli.io.writing import Append, beside
 from rfcli.models.predictor import Predictor
 from rfcli.runs.record import Summary
-from rfcli.text import counted, listing
+from rfcli.text import listing
+from rfcli.words import Message, message
 
 _BLOCK_VALUES = 2_000_000
 _PLOTTED_ROWS, _PLOTTED_CELLS = 20_000, 1_000_000
@@ -127,16 +128,13 @@ class _Pass:
         return names
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
         if not self.outside_rows:
             return self.replay.warnings
-        features = [name for name, _ in self.outside_features.most_common()]
-        return [
-            *self.replay.warnings,
-            f"Outside the training range, where the model has no evidence: "
-            f"{counted(self.outside_rows, 'row')}, in {listing(features, _NAMED_OUTSIDE)}. "
-            "The column 'outside' of predictions.csv marks them.",
-        ]
+        dated = {n: message("predict.date_part", name=n) for n in self.replay.schema.date_parts}
+        features = [dated.get(name, name) for name, _ in self.outside_features.most_common()]
+        names, count = listing(features, _NAMED_OUTSIDE), self.outside_rows
+        return [*self.replay.warnings, message("predict.outside", count=count, names=names)]
 
 
 def compute(
@@ -174,7 +172,7 @@ def compute(
     for text in [*scoreboard.warnings(file), *work.warnings]:
         session.warn(text)
     if to is not None and not replay.identifiers:
-        session.note(f"{to.name} numbers the rows. To copy a column instead, name it with data.id.")
+        session.note(message("predict.numbered", file=to.name))
     return PredictSummary(
         file=file, predicted_rows=outputs["predictions"].sample.seen,
         scored_rows=len(scoreboard.rows),
@@ -186,12 +184,12 @@ def compute(
 
 def _predict_all(session: Session, work: _Pass) -> None:
     table, rows = work.replay.table, 0
-    with session.progress("Predicting") as progress:
+    with session.progress(message("progress.predict")) as progress:
         for block in work.blocks():
             work.predict(block)
             rows += block.rows
             progress(rows, max(rows, table.grid.estimated_rows()))
     if rows == 0:
-        raise InputError(f"{table.source} has no data rows below its header.")
+        raise InputError.of("layout.only_header", source=table.source)
     for text in work.replay.notes(rows):
         session.note(text)

@@ -28,10 +28,7 @@ def answer_writer(
     else:
         path = to.resolve() if to.is_symlink() else to
         if to.exists() and not force and not _was_written_by_rf(to, folder):
-            raise InputError(
-                f"--to {to} exists, and does not hold what an earlier rf predict wrote. "
-                "Choose another name, or add --force to replace it."
-            )
+            raise InputError.of("predict.to_exists", to=to)
         check_free(path)
     with table_writer(path) as append:
         yield append
@@ -40,15 +37,15 @@ def answer_writer(
 
 def _check_name(to: Path, tables: Sequence[Path], folder: RunFolder) -> None:
     if to.is_dir() or not to.parent.is_dir():
-        raise InputError(f"--to {to}: give the name of a file in a folder that exists.")
+        raise InputError.of("predict.to_folder", to=to)
     if to.exists() and any(table.exists() and to.samefile(table) for table in tables):
-        raise InputError(f"--to {to} would replace a table of your data. Choose another name.")
+        raise InputError.of("predict.to_data", to=to)
     if to.parent.samefile(folder.home):
         is_taken = to.name.lower().removesuffix(".csv") in _OWN_TABLES
     else:
         is_taken = (to.parent / RECORD).is_file() and RunFolder.open(to.parent).owns(to.name)
     if is_taken:
-        raise InputError(f"--to {to} would replace one of a run's own files. Choose another name.")
+        raise InputError.of("predict.to_run", to=to)
 
 
 def _was_written_by_rf(path: Path, folder: RunFolder) -> bool:

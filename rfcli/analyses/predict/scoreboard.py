@@ -13,8 +13,9 @@ from rfcli.evaluation.tables import class_table, confusion_table, curve_table, m
 from rfcli.io.cells import Block
 from rfcli.models.predictor import Predictor
 from rfcli.randomness import stream
+from rfcli.words import Message, message
 
-# FeatureRanking metrics need all their rows at once, so past these sizes a random sample is scored.
+# Ranking metrics need all their rows at once, so past these sizes a random sample is scored.
 _MOST_ROWS, _MOST_VALUES = 250_000, 5_000_000
 
 
@@ -55,13 +56,11 @@ class Scoreboard:
         values = self.kept.rows.to_numpy()
         return values[values[:, 0] == 0 if self.trained_on else slice(None), 1:]
 
-    def warnings(self, table: str) -> list[str]:
+    def warnings(self, table: str) -> list[Message]:
         if self.predictor.seen:
             return self.predictor.seen.not_scored(self.trained_on, self.members, table)
-        return [
-            "This model is of format 1 and does not know its training rows, so the scores are too "
-            "good if the table holds any of them. Train it again to have them left out."
-        ] * bool(self.predictor.task.is_supervised and self.kept.seen)
+        is_scored = self.predictor.task.is_supervised and self.kept.seen
+        return [message("predict.old_model")] if is_scored else []
 
     def tables(self, extra_metrics: Sequence[str]) -> dict[str, pd.DataFrame]:
         if not len(self.rows):

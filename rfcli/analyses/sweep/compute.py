@@ -19,8 +19,7 @@ from rfcli.tuning.nested import tuning_of
 from rfcli.tuning.plan import Point, Trial
 from rfcli.tuning.sweep import Sweep
 from rfcli.tuning.trials import STABILITY, Bench, Outcome, attempt
-
-_SPLIT_NAMES = {"oob": "out-of-bag", "cv": "cross-validated"}
+from rfcli.words import message
 
 
 class Best(Summary):
@@ -50,7 +49,7 @@ def compute(draft: Draft, resume: bool = False, cluster: str | None = None) -> S
         config.sweep, config.models, dataset.train, dataset.test, config.split, config.seed
     )
     if sweep.judged_on == "cv" and not config.split.folds and sweep.metric != STABILITY:
-        session.note("Out-of-bag rows cannot score every setting, so cross-validation is used.")
+        session.note(message("tuning.by_folds"))
     log = TrialLog(draft.folder, sweep.bench, dataset.hash)
     failed = _run_trials(session, sweep, log, resume, cluster)
     draft.files[TRIALS] = log.text()
@@ -59,15 +58,12 @@ def compute(draft: Draft, resume: bool = False, cluster: str | None = None) -> S
         draft.tables["single_tree"] = single_tree
     point = sweep.best()
     if point is None and sweep.metric != STABILITY:
-        raise InputError(
-            f"No setting of {sweep.main.label} has a {_SPLIT_NAMES[sweep.judged_on]} "
-            f"{sweep.metric}, so none is best. "
-            + ("Its trials failed, as told above." if failed else "Choose another sweep.metric.")
-        )
+        key = "tuning.no_best_failed" if failed else "tuning.no_best"
+        raise InputError.of(key, model=sweep.main.label, rows=sweep.judged_on, metric=sweep.metric)
     if point is not None:
         draft.files["best.yaml"] = _best_config(config, sweep, point)
     if config.sweep.variance:
-        with session.progress("Measuring variance") as progress:
+        with session.progress(message("progress.variance")) as progress:
             draft.tables["variance"] = variance.variance_table(
                 config.sweep.variance, config.model, partial(draw_sample, config.data),
                 len(dataset.train), seed=config.seed, jobs=session.jobs, progress=progress,
@@ -85,9 +81,7 @@ def _check(session: Session) -> None:
     if config.sweep.variance:
         variance.check_model(config.model)
         if config.data.path:
-            raise InputError(
-                "sweep.variance draws many training sets, so it needs data.generator, not a table."
-            )
+            raise InputError.of("tuning.variance_table")
 
 
 def _run_trials(
@@ -97,18 +91,18 @@ def _run_trials(
     waiting = [trial for trial in sweep.trials if log.get(trial) is None]
     total, failures = len(sweep.trials), []
     if resume:
-        session.reporter.note(f"{total - len(waiting)} of {total} trials were done already.")
-    with session.progress("Sweeping") as progress:
+        session.reporter.note(message("tuning.resumed", done=total - len(waiting), total=total))
+    with session.progress(message("progress.sweep")) as progress:
         outcomes = _outcomes(session, waiting, sweep.bench, cluster)
         for done, (trial, outcome) in enumerate(outcomes, total - len(waiting) + 1):
             if isinstance(outcome, str):
                 failures.append(outcome)
-                session.warn(f"{_describe(sweep, trial)} failed: {outcome}")
+                session.warn(message("tuning.failed", trial=_describe(sweep, trial), cause=outcome))
             else:
                 log.add(trial, outcome)
             progress(done, total)
     if len(failures) == total:
-        raise InputError(f"Every trial failed. The first: {failures[0]}")
+        raise InputError.of("tuning.all_failed", cause=failures[0])
     for trial in sweep.trials:
         sweep.record(trial, log.get(trial) or ())
     return len(failures)

@@ -27,10 +27,7 @@ Draw = Callable[[int, int], Sample]
 
 def check_model(model: ModelSettings) -> None:
     if not model.traits.is_forest or not model.takes("trees"):
-        raise InputError(
-            f"sweep.variance is about an average of trees, which kind {model.kind} is not. "
-            "Use forest, bagging or extra_trees."
-        )
+        raise InputError.of("tuning.variance_kind", kind=model.kind)
 
 
 def variance_table(

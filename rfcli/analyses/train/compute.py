@@ -27,6 +27,7 @@ from rfcli.models.settings import ModelSettings, check_task
 from rfcli.models.storage.file import can_save
 from rfcli.runs.record import Headline, SavedModel
 from rfcli.runs.tables import first
+from rfcli.words import message
 
 LISTED_ANOMALIES = 100
 
@@ -54,7 +55,7 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     refit &= session.dataset.test is not None
     draft.model = _to_save(session, main, refit)
     if not can_save(draft.model):
-        session.warn(f"A model of kind {config.model.kind} has no stored form, and is not saved.")
+        session.warn(message("fit.not_saved", kind=config.model.kind))
     lead = first(
         draft.tables["metrics"], model=scored.model, split=scored.split, metric=session.metric
     )
@@ -75,7 +76,8 @@ def _check_before_fitting(session: Session) -> None:
 def _fit(session: Session, settings: ModelSettings) -> Training:
     training = session.training(settings)
     for text in training.notes:
-        session.note(text if settings == session.config.model else f"{settings.label}: {text}")
+        named = message("list.placed", place=settings.label, text=text)
+        session.note(text if settings == session.config.model else named)
     return training
 
 
@@ -120,7 +122,7 @@ def _to_save(session: Session, predictor: Predictor, refit: bool) -> Predictor:
     config, sample = session.config, session.dataset.train
     if refit:
         schema, sample = session.dataset.all_labelled()
-        with session.progress("Refitting on all rows") as progress:
+        with session.progress(message("progress.refit_all")) as progress:
             predictor = train(
                 config.model, sample, seed=config.seed, jobs=session.jobs,
                 schema=schema, progress=progress,

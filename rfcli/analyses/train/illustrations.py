@@ -20,7 +20,8 @@ from rfcli.explain.rules import TreeRules
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train
 from rfcli.models.predictor import Predictor
-from rfcli.text import quoted, visible
+from rfcli.text import visible
+from rfcli.words import message
 
 PLANE_ROWS = 2000
 """The most rows that a picture's model is fitted on, and the most it is scored on."""
@@ -62,7 +63,7 @@ def _plane(session: Session, main: Training) -> list[int] | None:
     plane = [schema.features.index(name) for name in names]
     for feature, name in zip(plane, names, strict=True):
         if schema.level_names[feature]:
-            raise InputError(f"figures.plane: {quoted(name)} is a category. Name two numbers.")
+            raise InputError.of("fit.plane_category", name=name)
     return plane
 
 
@@ -80,7 +81,7 @@ def _add_regions(draft: Draft, trainings: dict[str, Training], plane: list[int])
         try:
             flat = _on_plane(session, training, plane, points["train"])
         except InputError as error:  # Two features can be too few for a model that all would fit.
-            session.warn(f"No decision regions for {label}: {error}")
+            session.warn(message("fit.no_regions", model=label, cause=error.text))
             continue
         value = flat.predictor.decide(flat.predictor.scores(grid, session.jobs))
         regions.append(

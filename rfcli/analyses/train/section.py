@@ -25,13 +25,14 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
         answers.insert(0, _which_rows(unusual, say))
         tables.insert(0, _anomalies(unusual, say))
     rules = result.contents.text("rules.txt").splitlines()
+    shown = [say.dated(say.term("rule_line", line)) for line in rules[:_RULE_LINES]]
     return Section(
         say("section.train"),
         answers,
         texts=[say("text.refit", rows=setup.train_rows + setup.test_rows)] * result.summary.refit,
         tables=tables,
         methods=list(methods(result, say)),
-        rules="\n".join(rules[:_RULE_LINES] + ["…"] * (len(rules) > _RULE_LINES)),
+        rules="\n".join(shown + ["…"] * (len(rules) > _RULE_LINES)),
     )
 
 
@@ -69,7 +70,7 @@ def _which_rows(table: pd.DataFrame, say: Prose) -> Answer:
 
 def _anomalies(table: pd.DataFrame, say: Prose) -> DisplayTable:
     shown = table.iloc[:10, :8]
-    header = [*say.heads("row", "score"), *shown.columns[2:]]
+    header = [*say.heads("row", "score"), *map(say.dated, shown.columns[2:])]
     note = say.cut_note(len(shown), len(table), "anomalies")
     return DisplayTable(say("table.anomalies"), header, as_cells(shown), "r" * len(header), note)
 

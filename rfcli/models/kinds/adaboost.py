@@ -45,7 +45,7 @@ def fit_adaboost(
             break
         weight *= np.array([np.exp(-vote), 1.0]).take(is_wrong.view(np.uint8))
     if not trees:
-        raise InputError("AdaBoost's first tree is no better than guessing. Raise model.max_depth.")
+        raise InputError.of("fit.weak_tree")
     return Ensemble(
         join(trees), "softmax", averages=False, vote=np.array(votes), entropy=target.entropy
     )

@@ -74,10 +74,7 @@ def candidate_count(max_features: str | float, sample: Sample) -> int:
     if isinstance(max_features, float):
         return max(1, int(max_features * features))
     if max_features > features:
-        raise InputError(
-            f"model.max_features is {max_features}, but there are only {features} features. "
-            "Lower it, or use all."
-        )
+        raise InputError.of("fit.max_features", wanted=max_features, features=features)
     return max_features
 
 

@@ -110,7 +110,7 @@ def fit_sklearn(
     try:
         from sklearn import ensemble
     except ImportError:
-        raise InputError("kind sklearn needs scikit-learn: pip install 'rfcli[sklearn]'") from None
+        raise InputError.of("fit.needs_sklearn") from None
     forest = ensemble.RandomForestRegressor()
     if sample.task.predicts_classes:
         forest = ensemble.RandomForestClassifier(class_weight=_class_weight(settings, sample))

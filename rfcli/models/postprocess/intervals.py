@@ -53,8 +53,7 @@ def _upper_quantile(ratios: Floats, weight: Floats | None, level: float) -> floa
     """The conformal quantile: it counts the row to come as one more that may be the largest."""
     share = level * (len(ratios) + 1) / max(len(ratios), 1)
     if share > 1 or not len(ratios):
-        raise InputError(
-            f"model.interval: {level:g} needs about {np.ceil(level / (1 - level)):.0f} held-out "
-            f"training rows, and there are {len(ratios)}. Lower it or add rows."
+        raise InputError.of(
+            "fit.interval_rows", level=level, needed=np.ceil(level / (1 - level)), found=len(ratios)
         )
     return float(np.quantile(ratios, share, method="inverted_cdf", weights=weight))

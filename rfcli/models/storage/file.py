@@ -17,6 +17,7 @@ from rfcli.models.predictor import Predictor
 from rfcli.models.storage import packing
 from rfcli.models.storage.packing import ArrayReader, write_arrays
 from rfcli.models.storage.parts import CLASSES, decode, encode
+from rfcli.words import message
 
 FORMAT = 2
 """Format 2 added fields with defaults, so a file of format 1 is read as it is."""
@@ -47,16 +48,14 @@ def load(path: str | os.PathLike[str]) -> Predictor:
     if path.is_dir():
         path = path / "model.npz"
     if not path.is_file():
-        raise InputError(f"{path}: there is no such model file. `rf train` writes one.")
+        raise InputError.of("model_file.absent", path=path)
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             return _read(ArrayReader(zipfile.ZipFile(file), path.stat().st_size))
         except _Refusal as refusal:
-            raise InputError(f"{path}: {refusal}") from None
+            raise InputError.of("list.placed", place=path, text=refusal.args[0]) from None
         except Exception as error:  # damage can surface as nearly any error
-            raise InputError(
-                f"{path}: this file is damaged or is not a model from rf. Train the model again."
-            ) from error
+            raise InputError.of("model_file.damaged", path=path) from error
 
 
 class _Refusal(Exception):
@@ -75,12 +74,9 @@ def _read(fetch: ArrayReader) -> Predictor:
     if header["rfcli"] != "model" or type(header["format"]) is not int or header["format"] < 1:
         raise ValueError("not a model's header")
     if header["format"] > FORMAT:
-        raise _Refusal(
-            f"this model has format {header['format']}, newer than the {FORMAT} that this "
-            "version reads. Upgrade rfcli."
-        )
+        raise _Refusal(message("model_file.newer", found=header["format"], known=FORMAT))
     if unpacked > MAX_UNPACKED:
-        raise _Refusal(f"this model would take more than {MAX_UNPACKED >> 30} GiB of memory.")
+        raise _Refusal(message("model_file.large", limit=MAX_UNPACKED >> 30))
     predictor = decode(header["predictor"], "Predictor", fetch)
     _validate(predictor)
     return predictor

@@ -44,9 +44,9 @@ class Canvas:
         self._keys: dict[str, Artist] = {}
         self._key_title: str | None = None
 
-    def name(self, value: object, width: float = NAME_WIDTH) -> str:
+    def name(self, value: object, width: float = NAME_WIDTH, points: float = 9) -> str:
         """Users' text, made fit to draw. None may reach matplotlib any other way."""
-        return self.fonts.fit(value, width)
+        return self.fonts.fit(self.words.dated(value), width, points)
 
     def term(self, section: str, value: object, width: float = NAME_WIDTH) -> str:
         return self.name(self.words.title(section, value), width)

@@ -10,6 +10,8 @@ from pathlib import Path
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font, LoadFlags
 
+from rfcli.words import message
+
 BASE_FAMILY = "DejaVu Sans"  # ships with matplotlib, so it is the same on every machine
 CHINESE_SAMPLE = "树随机样"
 CHINESE_FAMILIES = (  # patterns, best first
@@ -18,12 +20,7 @@ CHINESE_FAMILIES = (  # patterns, best first
     "Noto Sans CJK|Source Han Sans|WenQuanYi|Hei",
     "CJK|Source Han|Song|SimSun|Kai|Ming|Arial Unicode|Droid Sans Fallback",
 )
-NO_GLYPHS = (
-    "No installed font has some of the characters in the figures, so labels are in English and "
-    "those characters are shown as code points, such as U+5E74. For Chinese, install Noto Sans "
-    "CJK (Debian and Ubuntu: apt install fonts-noto-cjk); for any script, set figures.font to a "
-    "font's name or file."
-)
+_SIMPLIFIED = re.compile(r" (SC|CN|GB)\b")  # a collection has a face for each region's shapes
 
 
 class Fonts:
@@ -33,17 +30,14 @@ class Fonts:
         self.warnings: set[str] = set()
         own = _own_family(wanted) if wanted else None
         if wanted and not own:
-            self.warnings.add(
-                f"figures.font: {wanted!r} is neither an installed font nor a font file; "
-                f"the figures use {BASE_FAMILY}."
-            )
+            self.warnings.add(message("fonts.unknown", name=wanted, instead=BASE_FAMILY))
         self.families = tuple(name for name in (own, BASE_FAMILY, chinese_family()) if name)
 
     def can_draw(self, text: str) -> bool:
         """Whether every character has a glyph. If not, the user is told how to get a font."""
         drawable = all(_advance(self.families, character) is not None for character in text)
         if not drawable:
-            self.warnings.add(NO_GLYPHS)
+            self.warnings.add(message("fonts.no_glyphs"))
         return drawable
 
     def width(self, text: str, points: float) -> float:
@@ -95,7 +89,7 @@ def chinese_family() -> str | None:
 
 
 def _listed_chinese_family() -> str | None:
-    names = sorted(_listed_families())
+    names = sorted(_listed_families(), key=lambda name: (not _SIMPLIFIED.search(name), name))
     likely = (name for pattern in CHINESE_FAMILIES for name in names if re.search(pattern, name))
     return next(
         (name for name in likely if all(_advance((name,), c) for c in CHINESE_SAMPLE)), None
@@ -119,14 +113,17 @@ def _list_new_fonts() -> None:
 def _own_family(wanted: str) -> str | None:
     with suppress(OSError, RuntimeError, ValueError):  # not a font file, so try it as a name
         font_manager.fontManager.addfont(wanted)
-        return FT2Font(wanted).family_name
+        faces = (FT2Font(wanted, face_index=at) for at in range(FT2Font(wanted).num_faces))
+        names = [face.family_name for face in faces]
+        return next(filter(_SIMPLIFIED.search, names), names[0])
     _list_new_fonts()
     return next((name for name in _listed_families() if name.lower() == wanted.lower()), None)
 
 
 @cache
 def _face(family: str) -> FT2Font:
-    face = FT2Font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+    found = font_manager.findfont(font_manager.FontProperties(family=[family]))
+    face = FT2Font(found.path, face_index=found.face_index)
     face.set_size(72, 72)
     return face
 

@@ -27,7 +27,7 @@ def rows_height(count: int) -> float:
 
 def name_rows(canvas: Canvas, axes: Axes, names: Iterable[object], named: bool = True) -> None:
     """One row per name, from the top down. Panels after the first share its names."""
-    labels = canvas.fonts.fit_all(names, NAME_WIDTH, theme.SMALL)
+    labels = canvas.fonts.fit_all(map(canvas.words.dated, names), NAME_WIDTH, theme.SMALL)
     axes.set_yticks(range(len(labels)) if named else [], labels if named else [])
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)

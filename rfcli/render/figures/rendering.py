@@ -35,7 +35,7 @@ def render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
 def painted(plot: Plot) -> Iterator[Canvas]:
     module, _, function = plot.painter.rpartition(".")
     painter = getattr(import_module(module), function)
-    with _blank_canvas(plot.settings) as canvas:
+    with _blank_canvas(plot.settings, tuple(plot.setup.date_parts)) as canvas:
         painter(canvas, plot)
         canvas.arrange()
         yield canvas
@@ -50,11 +50,11 @@ def rehearse() -> None:
 
 
 @contextmanager
-def _blank_canvas(settings: FigureSettings) -> Iterator[Canvas]:
+def _blank_canvas(settings: FigureSettings, date_parts: tuple[str, ...] = ()) -> Iterator[Canvas]:
     fonts = Fonts(settings.font)
     in_chinese = settings.language == "zh" and fonts.can_draw(CHINESE_SAMPLE)
     with matplotlib.rc_context(theme.style(fonts.families)):
-        yield Canvas(fonts, Words("zh" if in_chinese else "en"), settings.dpi)
+        yield Canvas(fonts, Words("zh" if in_chinese else "en", date_parts), settings.dpi)
 
 
 def _save(canvas: Canvas, kind: str) -> bytes:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from rfcli.errors import InputError
 from rfcli.settings import Settings
 from rfcli.words import Language
 
@@ -30,5 +31,5 @@ class FigureSettings(Settings):
             return value
         names = [str(name) for name in value] if isinstance(value, list | tuple) else []
         if len(names) != 2 or names[0] == names[1]:
-            raise ValueError("must be auto or two different features, such as [x1, x2]")
+            raise InputError.of("setting.plane")
         return names

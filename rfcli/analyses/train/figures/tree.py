@@ -12,10 +12,6 @@ from rfcli.runs.tables import where
 DEPTH = 3
 BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.5, 1.68, 0.6  # inches
 POINTS = 7.5
-RULE_PHRASES = (
-    " or is blank", " and is not blank", " is not blank", " is blank",
-    " is not one of ", " is one of ", " is not ", " is ", " <= ",
-)  # fmt: skip
 
 
 def tree(canvas: Canvas, plot: Plot) -> None:
@@ -53,7 +49,8 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
     room, asks = BOX_WIDTH - 0.1, pd.notna(node["rule"]) and node["depth"] < DEPTH
     support = canvas.words("label.node_rows", rows=node["rows"])
     if asks:
-        lines = canvas.fonts.wrap(_question(canvas, node["rule"]), room, POINTS)
+        question = canvas.words.dated(canvas.words.term("rule", node["rule"]))
+        lines = canvas.fonts.wrap(question, room, POINTS)
     else:
         share = f" ({node['share']:.0%})" if pd.notna(node["share"]) else ""
         lines = [canvas.fonts.fit(f"→ {node['prediction']}{share}", room, POINTS)]
@@ -67,14 +64,6 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
     axes.text(y=y - 0.07, s="\n".join(lines), size=POINTS, **middle)  # type: ignore[arg-type]
     support = canvas.fonts.fit(support, room, 6.5)
     axes.text(y=y + 0.16, s=support, size=6.5, color=theme.GREY, **middle)  # type: ignore[arg-type]
-
-
-def _question(canvas: Canvas, rule: str) -> str:
-    """The rule in the figure's words. Wording that occurs twice may be in a name, so it stays."""
-    for phrase in RULE_PHRASES:
-        if rule.count(phrase) == 1:
-            rule = rule.replace(phrase, canvas.words(f"rule.{phrase}"))
-    return rule
 
 
 def _branch(canvas: Canvas, axes: Axes, side: str, x: float, y: float, parent_y: float) -> None:
