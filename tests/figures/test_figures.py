@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.result import Result
@@ -74,6 +75,16 @@ def test_without_a_chinese_font_no_box_is_drawn_and_the_user_is_told_once(monkey
     assert any("shuffled" in text for text in texts)
     done = rf("report", examples.anomalies(), "--language", "zh", "--set", "figures.formats=svg")
     assert done.err.count("fonts-noto-cjk") == 1
+
+
+@needs_chinese_font
+def test_a_collection_gives_its_simplified_chinese_face():
+    listed = font_manager.fontManager.ttflist
+    files = [font.fname for font in listed if font.name == "Noto Sans CJK SC" and font.index]
+    if not files:
+        pytest.skip("no font collection")
+    assert fonts.Fonts(files[0]).families[0] == "Noto Sans CJK SC"
+    assert fonts._face(fonts.chinese_family()).family_name.endswith(" SC")
 
 
 def test_a_font_is_taken_by_name_or_file_and_an_unknown_one_is_named():

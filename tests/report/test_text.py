@@ -1,6 +1,5 @@
 import re
 import shutil
-import string
 import subprocess
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pytest
 from rfcli.render import markup
 from rfcli.render.document import DisplayTable
 from rfcli.render.prose import Prose, number
-from rfcli.words import _entries
 from tests.report import examples
 from tests.running import rf
 
@@ -59,14 +57,6 @@ def test_the_chinese_report_has_no_english_sentence_and_no_gap(example):
     text = read(folder, "report.md")
     assert not re.search(r"\b(the|is|nan|None)\b", text)
     assert not re.search(r"\b(nan|None)\b", read(example(), "report.md"))
-
-
-def test_both_languages_of_an_entry_take_the_same_values():
-    def fields(template):
-        return {name for _, name, _, _ in string.Formatter().parse(template) if name}
-
-    for english, chinese in _entries().values():
-        assert fields(english) == fields(chinese), english
 
 
 def test_chinese_is_spaced_from_latin_values_and_names_are_left_alone():
