@@ -35,6 +35,12 @@ def speaking(language: Language | None) -> Iterator[None]:
         raise
 
 
+def is_interruption(error: BaseException) -> bool:
+    """Where Ctrl-C lands inside pydantic's core, it comes out as one of pydantic's errors."""
+    is_wrapped = "pydantic" in type(error).__module__ and "KeyboardInterrupt: " in str(error)
+    return isinstance(error, KeyboardInterrupt) or is_wrapped
+
+
 def cause_of(error: OSError) -> str:
     return translated(error.strerror or "", f"errno.{errno.errorcode.get(error.errno or 0)}")
 

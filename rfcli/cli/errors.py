@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from typer import Exit
 
-from rfcli.errors import InputError, cause_of
+from rfcli.errors import InputError, cause_of, is_interruption
 from rfcli.render import terminal
 from rfcli.words import message
 
@@ -35,7 +35,7 @@ def handled(in_chinese: bool = False) -> Iterator[None]:
 
 
 def _explain(error: BaseException) -> tuple[int, str]:
-    if isinstance(error, KeyboardInterrupt):
+    if is_interruption(error):
         return INTERRUPTED, message("terminal.interrupted")
     if isinstance(error, InputError):
         return BAD_INPUT, message("terminal.error", text=error.text)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import rfcli
-from rfcli.errors import InputError
+from rfcli.errors import InputError, is_interruption
 from rfcli.runs.folder import FORMAT, LOG, RECORD, TRIALS, RunFolder
 from rfcli.runs.replacement import LOCK, STAGE, check_replaceable, locked, replace_run, settle
 
@@ -125,7 +125,7 @@ def _tracked(folder: RunFolder) -> Iterator[RunFolder]:
         yield folder
         _close(folder, "done", started)
     except BaseException as error:
-        interrupted = isinstance(error, KeyboardInterrupt)
+        interrupted = is_interruption(error)
         # On a full disk this fails too, and the status stays `running`.
         with suppress(OSError):
             if not interrupted:

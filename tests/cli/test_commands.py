@@ -147,6 +147,15 @@ def test_ctrl_c_exits_130_and_marks_the_run():
     assert (process.returncode, RunFolder.open(record.parent).status) == (130, "interrupted")
 
 
+def test_ctrl_c_inside_pydantic_is_still_an_interruption(monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rfcli.models.settings.ModelSettings.takes", stop)
+    assert rf("train", *QUICK, "--out", "run")[::2] == (130, "Interrupted.\n")
+    assert RunFolder.open(Path("run")).status == "interrupted"
+
+
 def test_a_reader_that_stops_listening_does_not_stop_the_run():
     process = start_rf("train", *QUICK, "--out", "run")
     process.stdout.close()
