@@ -59,7 +59,7 @@ def test_a_run_can_be_moved_alone_or_with_its_table():
 
 def test_a_runs_model_is_refitted_when_it_no_longer_applies_and_that_is_said():
     run = rf("train", write_table(), "--target", "y", *QUICK).folder
-    assert "saved model" in rf("train", run, "--no-figures", "--language", "zh").out
+    assert "已保存的模型" in rf("train", run, "--no-figures", "--language", "zh").out
     overridden = rf("train", run, "--no-figures", "--seed", "1").out
     assert "refitted" in overridden and "saved model" not in overridden
     report = rf("report", run, "--no-figures").folder
@@ -145,6 +145,15 @@ def test_ctrl_c_exits_130_and_marks_the_run():
     process.send_signal(signal.SIGINT)
     assert process.communicate()[1] == "Interrupted.\n"
     assert (process.returncode, RunFolder.open(record.parent).status) == (130, "interrupted")
+
+
+def test_ctrl_c_inside_pydantic_is_still_an_interruption(monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rfcli.models.settings.ModelSettings.takes", stop)
+    assert rf("train", *QUICK, "--out", "run")[::2] == (130, "Interrupted.\n")
+    assert RunFolder.open(Path("run")).status == "interrupted"
 
 
 def test_a_reader_that_stops_listening_does_not_stop_the_run():
