@@ -113,8 +113,7 @@ def _list_new_fonts() -> None:
 def _own_family(wanted: str) -> str | None:
     with suppress(OSError, RuntimeError, ValueError):  # not a font file, so try it as a name
         font_manager.fontManager.addfont(wanted)
-        faces = (FT2Font(wanted, face_index=at) for at in range(FT2Font(wanted).num_faces))
-        names = [face.family_name for face in faces]
+        names = [font.name for font in font_manager.fontManager.ttflist if font.fname == wanted]
         return next(filter(_SIMPLIFIED.search, names), names[0])
     _list_new_fonts()
     return next((name for name in _listed_families() if name.lower() == wanted.lower()), None)
@@ -123,7 +122,8 @@ def _own_family(wanted: str) -> str | None:
 @cache
 def _face(family: str) -> FT2Font:
     found = font_manager.findfont(font_manager.FontProperties(family=[family]))
-    face = FT2Font(found.path, face_index=found.face_index)
+    index = getattr(found, "face_index", 0)  # Before 3.11, matplotlib knows only the first face.
+    face = FT2Font(str(found), face_index=index) if index else FT2Font(str(found))
     face.set_size(72, 72)
     return face
 
