@@ -1,181 +1,244 @@
-"""Sharing work with helper processes, for tasks whose many short NumPy calls keep threads waiting.
+"""The one pool of worker processes, for tasks that would keep threads waiting on the interpreter.
 
-A helper is a fresh interpreter that talks through pipes, so it needs no `__main__` guard in the
-user's script and is safe beside threads. It stays for later work, and ends with this process.
+Workers are loky's, so they need no `__main__` guard in the user's script and are safe beside
+threads. They start on demand, stay for later work, and end with this process.
 """
 
-import atexit
-import contextlib
+import gc
+import itertools
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
+
+from rfcli.errors import warn_in_python
+from rfcli.words import message
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 START_SECONDS = 0.25
-"""Helpers are started only for more work than this, expected or already done without them."""
+"""Workers are started only for more work than this, expected or already done without them."""
 _MOST_BYTES_TO_COPY = 2 << 30
-"""Each helper has its own copy of the task's arrays, so a large table gets fewer helpers."""
+"""Each worker has its own copy of the task's arrays, so a large table gets fewer workers."""
 
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from rfcli.workers import serve; serve()"
-
-
-def _import_path() -> list[str]:
-    """Ours, less the entries that follow the working directory, which may hold anyone's code."""
-    fixed = [str(entry) for entry in sys.path if Path(entry).is_absolute()]
-    home = str(Path(__file__).parents[1])
-    return fixed if home in fixed else [home, *fixed]
+_keys = itertools.count()
 
 
-class _Helper:
-    def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *_import_path()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": ""},
-            pipesize=1 << 18,
-        )
-        self.has_item = False
-
-    def ask(self, verb: str, subject: Any) -> Any:
-        assert self.process.stdin and self.process.stdout
-        pickle.dump((verb, subject), self.process.stdin, protocol=5)
-        self.process.stdin.flush()
-        return pickle.load(self.process.stdout)
-
-    def close(self) -> None:
-        self.process.kill()
-        with contextlib.suppress(OSError):
-            self.process.__exit__(None, None, None)
-
-
-class _Pool:
-    def __init__(self) -> None:
-        self.forget()
-        atexit.register(self.close)
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self.forget)
-
-    def forget(self) -> None:
-        self.lock = threading.Lock()
-        self.idle: list[_Helper] = []
-        self.living: set[_Helper] = set()
-        self.seconds_alone = 0.0
-
-    def hire(self, count: int, seconds: float) -> list[_Helper]:
-        """Up to `count` helpers; fewer if others are at work, or would take too long to start."""
-        with self.lock:
-            hired, self.idle = self.idle[:count], self.idle[count:]
-            if seconds + self.seconds_alone >= START_SECONDS and not hasattr(sys, "frozen"):
-                with contextlib.suppress(OSError):
-                    while len(self.living) < count:
-                        hired.append(_Helper())
-                        self.living.add(hired[-1])
-        return hired
-
-    def release(self, helper: _Helper, is_sound: bool) -> None:
-        with self.lock:
-            if is_sound:
-                self.idle.append(helper)
-                return
-            self.living.discard(helper)
-        helper.close()
-
-    def close(self) -> None:
-        for helper in list(self.living):
-            helper.close()
-
-
-_pool = _Pool()
-_Queue = deque[tuple[Any, Future[Any]]]
+def warm_up(jobs: int, function: str) -> None:
+    """Start `jobs - 1` workers, and have each call `module:function`. This may fork."""
+    for worker in _pool.grown_to(jobs - 1, may_fork=True):
+        with suppress(BrokenExecutor):  # The next map reports it.
+            worker.submit(_call_by_name, function)
 
 
 def shared_map(
-    task: Callable[[Item], Result], items: Sequence[Item], jobs: int, seconds: float
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    jobs: int,
+    seconds: float,
+    head_start: int = 0,
 ) -> Iterator[Result]:
-    """Like `map`, here and in `jobs - 1` helpers. `seconds` guesses the time that one would take.
+    """Like `map`, in this process and up to `jobs - 1` workers. `task` is sent once to each.
 
-    `task` is pickled once for each helper. Whatever a helper fails to do is done here.
+    `seconds` guesses the time that one process would need. This process takes no item unless there
+    are more than `head_start` for each worker, for tasks whose first call here would be slow.
+    A task's exception is raised here. The work of a worker that dies is redone, with a warning.
     """
-    outcomes: list[Future[Result]] = [Future() for _ in items]
-    queue: _Queue = deque(zip(items, outcomes, strict=True))
-    helpers = _pool.hire(min(jobs, len(items)) - 1, seconds)
-    # Packed before work starts here, which may fill caches in it. Arrays are not copied.
-    arrays: list[pickle.PickleBuffer] = []
-    packed = (pickle.dumps(task, 5, buffer_callback=arrays.append), arrays) if helpers else None
-    copies = max(1, _MOST_BYTES_TO_COPY // (1 + sum(array.raw().nbytes for array in arrays)))
-    while len(helpers) > copies:
-        _pool.release(helpers.pop(), is_sound=True)
-    for helper in helpers:
-        threading.Thread(target=_feed, args=(helper, packed, queue), daemon=True).start()
+    wanted = max(0, min(jobs - 1, len(items) if head_start else len(items) - 1))
+    is_worth_starting = seconds + _pool.shareable_seconds >= START_SECONDS
+    workers = _pool.grown_to(wanted) if is_worth_starting else _pool.workers[:wanted]
     started = time.perf_counter()
-    is_finished = False
-    try:
-        for item in items:
-            outcome = outcomes.pop(0)
-            while not outcome.done() and (claimed := _claim(queue)):
-                claimed[1].set_result(task(claimed[0]))
-            yield task(item) if outcome.exception() else outcome.result()
-        is_finished = True
-    finally:
-        queue.clear()
-        for helper in helpers:
-            if not is_finished and helper.has_item:
-                helper.process.kill()
-    if jobs > 1 and len(items) > 1:
-        _pool.seconds_alone += time.perf_counter() - started
+    yield from _shared(task, items, workers, head_start) if workers else map(task, items)
+    _pool.shareable_seconds += (time.perf_counter() - started) * bool(wanted)
 
 
-def _claim(queue: _Queue) -> tuple[Any, Future[Any]] | None:
-    try:
-        return queue.popleft()
-    except IndexError:
+def _shared(task: Callable, items: Sequence, workers: list, head_start: int) -> Iterator:
+    """This thread, and a thread for each worker, take items from one queue."""
+    pickled, key = pickle.dumps(task, 5), next(_keys)  # Before work here fills any cache in it.
+    workers = workers[: max(1, _MOST_BYTES_TO_COPY // len(pickled))]
+    outcomes: deque[Future] = deque(Future() for _ in items)
+    queue, busy, dead = deque(zip(items, outcomes, strict=True)), set(), set()
+    works_here = len(items) > head_start * len(workers)
+
+    def claim() -> tuple[Any, Future] | None:
+        with suppress(IndexError):
+            return queue.popleft()
         return None
 
+    def feed(worker: Any, has_task: Future) -> None:
+        # Items are claimed only once the worker has the task, so none waits for it to start.
+        if isinstance(has_task.exception(), BrokenExecutor):
+            dead.add(worker)
+        while not (worker in dead and works_here) and (claimed := claim()):
+            busy.add(worker)
+            done = has_task if has_task.exception() else _submit(worker, _run, key, claimed[0])
+            error = done.exception()
+            busy.discard(worker)
+            dead.update([worker] * isinstance(error, BrokenExecutor))
+            claimed[1].set_exception(error) if error else claimed[1].set_result(done.result())
+        _submit(worker, _forget, key)
 
-def _feed(helper: _Helper, task: Any, queue: _Queue) -> None:
-    """Items are claimed only once the helper is ready, so none waits for it to start."""
-    claimed = None
     try:
-        helper.ask("hold", task)
-        while claimed := _claim(queue):
-            helper.has_item = True
-            result = helper.ask("run", claimed[0])
-            helper.has_item = False
-            if not queue:
-                break
-            claimed[1].set_result(result)
-        helper.ask("hold", None)
-    except Exception as error:
-        _pool.release(helper, is_sound=False)
-        if claimed:
-            claimed[1].set_exception(error)
-    else:
-        # Released before the last result is handed over, so that the next map finds it idle.
-        _pool.release(helper, is_sound=True)
-        if claimed:
-            claimed[1].set_result(result)
+        for worker in workers:
+            has_task = _submit(worker, _keep, key, pickled)
+            threading.Thread(target=feed, args=(worker, has_task), daemon=True).start()
+        del pickled
+        for item in items:
+            outcome = outcomes.popleft()
+            while works_here and not outcome.done() and (claimed := claim()):
+                claimed[1].set_result(task(claimed[0]))
+            is_lost = isinstance(outcome.exception(), BrokenExecutor)
+            if any([_pool.dismiss(worker) for worker in list(dead)]):  # noqa: C419
+                warn_in_python(message("worker.died"))
+            yield task(item) if is_lost else outcome.result()
+    finally:
+        queue.clear()
+        for worker in list(busy):
+            _pool.dismiss(worker)
 
 
-def serve() -> None:
-    """A helper's life. Any error ends it, and is met again where the item is redone."""
+def _submit(worker: Any, function: Callable, *arguments: Any) -> Future:
+    try:
+        return worker.submit(function, *arguments)
+    except RuntimeError:  # It is broken, or was dismissed.
+        refused: Future = Future()
+        refused.set_exception(BrokenExecutor())
+        return refused
+
+
+class _Pool:
+    """Each worker is an executor of one process, so that a task can be sent to it just once."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.workers: list[Any] = []
+        self.lifeline: tuple[Any, ...] = ()
+        """A pipe that only this process can write to. Workers end when it closes."""
+        self.shareable_seconds = 0.0
+
+    def grown_to(self, count: int, may_fork: bool = False) -> list[Any]:
+        """Up to `count` workers, the oldest first."""
+        with self.lock:
+            try:
+                while len(self.workers) < count and _can_have_workers():
+                    self.workers.append(self._start(may_fork))
+            except (OSError, ImportError, NotImplementedError) as error:
+                warn_in_python(message("worker.no_start", cause=str(error)))
+            return self.workers[:count]
+
+    def dismiss(self, worker: Any) -> bool:
+        """Whether it was still in the pool."""
+        with self.lock:
+            if is_ours := worker in self.workers:
+                self.workers.remove(worker)
+                worker.shutdown(wait=False, kill_workers=True)
+        return is_ours
+
+    def disown(self) -> None:
+        """After a fork, the workers are still the parent's, and must end with it."""
+        for end in self.lifeline[1:]:
+            end.close()
+        vars(self).update(vars(_Pool()))
+
+    def _start(self, may_fork: bool) -> Any:
+        from multiprocessing import Pipe, get_context
+
+        from loky import ProcessPoolExecutor
+        from loky.backend.context import LokyContext
+
+        # A fork saves a tenth of a second, but would copy the locks that other threads hold.
+        forks = may_fork and sys.platform == "linux" and threading.active_count() == 1
+        self.lifeline = self.lifeline or Pipe(duplex=False)
+        with _clean_start():
+            worker = ProcessPoolExecutor(
+                1,
+                # Not by name, under which joblib registers its own copy of loky.
+                context=get_context("fork") if forks else LokyContext(),
+                initializer=_set_up,
+                initargs=self.lifeline[:1],
+                env={"OPENBLAS_NUM_THREADS": "1"},
+            )
+            worker.submit(int)  # The first call starts the process.
+        # Unlike `atexit`, this runs before loky's own hook, which waits for unfinished calls.
+        threading._register_atexit(self.dismiss, worker)  # type: ignore[attr-defined]
+        return worker
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.disown)
+
+
+def _can_have_workers() -> bool:
+    """A frozen program has no interpreter to start, and a daemon may have no children."""
+    from multiprocessing import current_process
+
+    return not hasattr(sys, "frozen") and not current_process().daemon
+
+
+@contextmanager
+def _clean_start() -> Iterator[None]:
+    """Keep the working directory, which may hold anyone's code, off new processes' import path."""
+    path, environment, home = sys.path, dict(os.environ), str(Path(__file__).parents[1])
+    fixed = [entry for entry in path if Path(entry).is_absolute()]
+    try:
+        sys.path = fixed if home in fixed else [home, *fixed]
+        os.environ.update(
+            PYTHONSAFEPATH="1",
+            PYTHONPATH=os.pathsep.join(sys.path),
+            # loky's tracker frees the semaphores of a killed parent, and need not say so.
+            PYTHONWARNINGS="ignore:::loky.backend.resource_tracker",
+        )
+        yield
+    finally:
+        sys.path = path
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)
+
+
+# The rest runs in the workers.
+
+_tasks: dict[int, Callable] = {}
+
+
+def _set_up(lifeline: Any) -> None:
+    from loky import process_executor
+
+    def end_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    while True:
-        verb, subject = pickle.load(requests)
-        if verb == "hold":
-            task = subject and pickle.loads(subject[0], buffers=subject[1])
-        pickle.dump(task(subject) if verb == "run" else None, replies, protocol=5)
-        replies.flush()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    # loky would take a large table for a leak, and restart the worker without it.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    # Imports create many lasting objects, and scanning them finds no garbage.
+    gc.set_threshold(200_000, 20, 100)
+
+
+def _call_by_name(function: str) -> None:
+    resolve_name(function)()
+
+
+def _keep(key: int, task: bytes) -> None:
+    _tasks[key] = pickle.loads(task)
+
+
+def _run(key: int, item: Any) -> Any:
+    return _tasks[key](item)
+
+
+def _forget(key: int) -> None:
+    _tasks.pop(key, None)

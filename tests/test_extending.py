@@ -11,7 +11,7 @@ import pytest
 from rfcli import Experiment
 from rfcli.analyses import result as results
 from rfcli.analyses.result import Analysis
-from rfcli.explain.detours import Sets
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.swaps import Swapper
 from rfcli.models.kind import KINDS, Kind
 from rfcli.render.document import DisplayTable, Section

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,18 +24,21 @@ from rfcli.errors import InputError, speaking, warn_in_python
 from rfcli.files import replacing
 from rfcli.models.predictor import Predictor
 from rfcli.render.document import Finding, Section
+from rfcli.render.figures import MAX_JOBS
 from rfcli.render.figures.plot import Plot
-from rfcli.render.figures.workers import render_all
 from rfcli.render.prose import Prose
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import S, Setup
 from rfcli.runs.tables import OnDemand, Tables
 from rfcli.words import Message
+from rfcli.workers import shared_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+_IMPORT_COST = 3
+"""Importing matplotlib takes about as long as drawing this many figures."""
 _SLOW_FIGURES = ("distributions", "data", "dependence", "regions", "shap", "tree", "sweep_trees")
 """They are drawn first, so that the processes finish together."""
 
@@ -211,7 +215,11 @@ def draw(
 ) -> None:
     """Many runs' figures as one batch, which keeps every process busy."""
     placed = sorted(placed, key=lambda each: each[1].name not in _SLOW_FIGURES)
-    rendered = render_all([plot for _, plot in placed], jobs)
+    plots, head_start = (
+        [plot for _, plot in placed],
+        _IMPORT_COST * ("matplotlib" not in sys.modules),
+    )
+    rendered = list(shared_map(_render, plots, min(jobs, MAX_JOBS), 0, head_start))
     for (run, _), (files, texts) in zip(placed, rendered, strict=True):
         run.claim(*(f"figures/{name}" for name in files))
         for name, content in files.items():
@@ -220,6 +228,12 @@ def draw(
         run.info["warnings"] = list(dict.fromkeys([*run.info["warnings"], *sorted(texts)]))
     for text in sorted({text for _, texts in rendered for text in texts}):
         warn(text)
+
+
+def _render(plot: Plot) -> tuple[dict[str, bytes], set[Message]]:
+    from rfcli.render.figures.rendering import render
+
+    return render(plot)
 
 
 def _figure(plot: Plot) -> Figure:

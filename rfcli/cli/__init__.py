@@ -36,8 +36,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Figures go to files. A notebook exports a backend that this Python may not have.
     os.environ.pop("MPLBACKEND", None)
-    # A worker must not import the user's own random.py from the working directory.
-    os.environ["PYTHONSAFEPATH"] = "1"
     status = 1
     atexit.register(lambda: _skip_teardown(status))  # Registered first, so it runs last.
     try:

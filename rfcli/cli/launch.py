@@ -147,9 +147,10 @@ def _cores(shared: Shared) -> int:
 def _start_drawing_early(shared: Shared) -> None:
     """Let spare cores import matplotlib while this one imports the rest."""
     if owns_process and not shared.no_figures:
-        from rfcli.render.figures.workers import warm_up
+        from rfcli.render.figures import MAX_JOBS
+        from rfcli.workers import warm_up
 
-        warm_up(_cores(shared))
+        warm_up(min(_cores(shared), MAX_JOBS), "rfcli.render.figures.rendering:rehearse")
 
 
 def _show(result: Result[Any], *lines: str) -> None:

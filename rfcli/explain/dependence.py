@@ -6,7 +6,7 @@ import numpy as np
 
 from rfcli.arrays import Floats
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import MAX_DONORS, Sets
+from rfcli.explain.rerouting import MAX_DONORS, Sets
 from rfcli.explain.swaps import Swapper
 from rfcli.models.predictor import Predictor
 

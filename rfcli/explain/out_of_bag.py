@@ -6,10 +6,10 @@ import numpy as np
 
 from rfcli.arrays import Ints
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
-from rfcli.explain.trials import FEWEST_ROWS, Run, Trial
+from rfcli.explain.rerouting import Sets
+from rfcli.explain.tree_shuffles import FEWEST_ROWS, TreeRun, TreeShuffler
 from rfcli.models.ensemble import Ensemble
 from rfcli.parallel import Progress
 from rfcli.trees.ragged import equal_slices
@@ -49,7 +49,7 @@ def per_tree_effects(
     `rows` are in random order. They are `held_out` if no tree saw any row of the sample.
     """
     trees, loss = forest.trees, ROW_LOSSES[metric or sample.task.row_loss]
-    trial = Trial(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
+    shuffler = TreeShuffler(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
     unseen_share = 1 if held_out else 1 / math.e
     runs, votes = [], np.zeros(len(rows), np.int32)
     for some in _runs(trees, sets, len(rows), unseen_share):
@@ -57,10 +57,12 @@ def per_tree_effects(
         if not held_out:
             unseen = forest.left_out(range(some.start, some.stop)).take(rows, axis=1, mode="wrap")
         votes += unseen.view(np.uint8).sum(axis=0, dtype=np.int32)
-        runs.append(Run(some.start, trees.part(some.start, some.stop), np.packbits(unseen, axis=1)))
+        runs.append(
+            TreeRun(some.start, trees.part(some.start, some.stop), np.packbits(unseen, axis=1))
+        )
     seconds = len(trees) * len(rows) * unseen_share * (1 + repeats) * _SECONDS_PER_ROW
     total = np.zeros(len(rows) * sets.count)
-    for done, rises in zip(runs, shared_map(trial.measure, runs, jobs, seconds), strict=True):
+    for done, rises in zip(runs, shared_map(shuffler.measure, runs, jobs, seconds), strict=True):
         for cell, rise in rises:
             # The view spares `add.at` its slow path on unpickled arrays.
             np.add.at(total, cell, rise.view(np.float64))

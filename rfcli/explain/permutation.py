@@ -9,9 +9,9 @@ import numpy as np
 from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
-from rfcli.explain.detours import MAX_DONORS, Sets
 from rfcli.explain.effects import Effects
 from rfcli.explain.losses import ROW_LOSSES
+from rfcli.explain.rerouting import MAX_DONORS, Sets
 from rfcli.explain.swaps import Swapper
 from rfcli.metrics.names import higher_is_better
 from rfcli.metrics.scores import estimates

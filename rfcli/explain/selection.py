@@ -7,9 +7,9 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
+from rfcli.explain.rerouting import Sets
 from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress

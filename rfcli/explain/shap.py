@@ -19,7 +19,7 @@ from rfcli.arrays import Floats, Ints
 from rfcli.models.ensemble import Ensemble
 from rfcli.parallel import Progress, ordered_map, stop_if_cancelled
 from rfcli.trees.nodes import leaf_values, node_weights, splits_by_depth
-from rfcli.trees.routing import Sheet, Tile
+from rfcli.trees.predict.routing import RowTable, Tile
 from rfcli.trees.trees import Trees
 
 _NODES_AT_ONCE = 1 << 12
@@ -160,7 +160,7 @@ def _of_run(model: Ensemble, run: range, x: Floats) -> tuple[Floats, Ints, Float
     for start in range(0, len(x) if len(cell) else 0, step):
         stop_if_cancelled()
         state = _states(
-            edges, Sheet(model.trees.levels, x[start : start + step]).tile(model.router, run)
+            edges, RowTable(model.trees.levels, x[start : start + step]).tile(model.router, run)
         )
         earned = _earned(entries, _products(edges, ratio, state), credit, state)
         values[:, start : start + step] = np.add.reduceat(earned[order], first)

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
-from rfcli.explain.detours import Parties, Sets, Surveyor
+from rfcli.explain.rerouting import DivergedPaths, PathDiffer, Sets
 from rfcli.models.ensemble import Ensemble, ensemble_of
 from rfcli.models.kinds.linear import Linear
 from rfcli.models.kinds.stacking import Stack
 from rfcli.models.model import Model
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import stop_if_cancelled
-from rfcli.trees.routing import Sheet
-from rfcli.trees.votes import Ballots
+from rfcli.trees.predict.routing import RowTable
+from rfcli.trees.predict.votes import LeafValues
 
 _VOTES_AT_ONCE = 1 << 17
 
@@ -39,11 +39,11 @@ class Swapper:
         return scores.reshape(*donors.T.shape, self.sets.count + 1, -1)
 
     @cached_property
-    def _members(self) -> list[Model | tuple[Ensemble, Surveyor]]:
+    def _members(self) -> list[Model | tuple[Ensemble, PathDiffer]]:
         model = ensemble_of(self.predictor.model) or self.predictor.model
         members: tuple = model.members if isinstance(model, Stack) else (model,)
         return [
-            (m, Surveyor(m.trees, self.sets)) if isinstance(m, Ensemble) else m for m in members
+            (m, PathDiffer(m.trees, self.sets)) if isinstance(m, Ensemble) else m for m in members
         ]
 
     def _of_member(self, index: int, x: Floats, donors: Ints) -> Floats:
@@ -78,44 +78,44 @@ def _of_linear(model: Linear, sets: Sets, x: Floats, donors: Ints) -> Floats:
     return model.inverse_link(margin.reshape(-1, share.shape[2]))
 
 
-def _of_trees(model: Ensemble, surveyor: Surveyor, x: Floats, donors: Ints) -> Floats:
-    """A detour changes the total by the difference between its leaf and the pair's own."""
-    (count, rows), trees, sheet = donors.shape, model.trees, Sheet(model.trees.levels, x)
+def _of_trees(model: Ensemble, differ: PathDiffer, x: Floats, donors: Ints) -> Floats:
+    """A diverged path changes the total by the difference between its leaf and the pair's own."""
+    (count, rows), trees, table = donors.shape, model.trees, RowTable(model.trees.levels, x)
     own = np.zeros((rows, trees.outputs))
-    change = np.zeros((rows, count, surveyor.sets.count + 1, trees.outputs))
+    change = np.zeros((rows, count, differ.sets.count + 1, trees.outputs))
     with_donors = np.vstack([np.arange(rows), donors])
     step = max(1, _VOTES_AT_ONCE // trees.outputs)
-    for run in surveyor.runs(rows):
+    for run in differ.runs(rows):
         stop_if_cancelled()
         tree = np.arange(run.start, run.stop).repeat(rows)
-        leaf, parties = surveyor.survey(
-            sheet.tile(model.router, run), tree, np.tile(with_donors, len(run))
+        leaf, paths = differ.diverge(
+            table.tile(model.router, run), tree, np.tile(with_donors, len(run))
         )
-        of_pair = _votes(model.ballots, leaf)
+        of_pair = _votes(model.leaves, leaf)
         own += of_pair.reshape(-1, *own.shape).sum(axis=0)
-        for start in range(0, len(parties.pair), step):
-            some = Parties._make(part[start : start + step] for part in parties)
-            of_party = _votes(model.ballots, some.node)
-            _add_changes(change, some, of_party - of_pair.take(some.pair, axis=0))
+        for start in range(0, len(paths.pair), step):
+            some = DivergedPaths._make(part[start : start + step] for part in paths)
+            of_path = _votes(model.leaves, some.node)
+            _add_changes(change, some, of_path - of_pair.take(some.pair, axis=0))
     total = (change + own[:, None, None]).reshape(-1, trees.outputs)
     return model.inverse_link(model.base + model.scale * total)
 
 
-def _votes(ballots: Ballots, leaf: Ints) -> Floats:
+def _votes(leaves: LeafValues, leaf: Ints) -> Floats:
     """(leaves, outputs)"""
-    if ballots.dense is not None:
-        return ballots.dense.take(leaf, axis=0, mode="wrap")
-    votes = np.zeros((len(leaf), ballots.trees.outputs))
-    ballots.add(votes, leaf, np.arange(len(leaf)), complete=False)
+    if leaves.dense is not None:
+        return leaves.dense.take(leaf, axis=0, mode="wrap")
+    votes = np.zeros((len(leaf), leaves.trees.outputs))
+    leaves.add(votes, leaf, np.arange(len(leaf)), complete=False)
     return votes
 
 
-def _add_changes(total: Floats, parties: Parties, change: Floats) -> None:
-    """Add each party's change (parties, outputs) to `total` once for each of its donors."""
+def _add_changes(total: Floats, paths: DivergedPaths, change: Floats) -> None:
+    """Add each path's change (paths, outputs) to `total` once for each of its donors."""
     rows, donors, slots, outputs = total.shape
     entry = np.flatnonzero(change != 0)
-    parties, output = parties.take(entry // outputs), entry % outputs
-    first_cell = (parties.pair % rows * (donors * slots) + parties.set) * outputs + output
-    member, donor = parties.members(donors)
+    paths, output = paths.take(entry // outputs), entry % outputs
+    first_cell = (paths.pair % rows * (donors * slots) + paths.set) * outputs + output
+    member, donor = paths.members(donors)
     cell = first_cell.take(member, mode="wrap") + donor * (slots * outputs)
     np.add.at(total.reshape(-1), cell, change.take(entry).take(member, mode="wrap"))

@@ -13,9 +13,9 @@ from rfcli.models.model import Model
 from rfcli.trees import validity
 from rfcli.trees.bags import Bags
 from rfcli.trees.nodes import cut_at_depth, impurity_decrease, with_hard_votes
-from rfcli.trees.routing import Router
+from rfcli.trees.predict.routing import Router
+from rfcli.trees.predict.votes import LeafValues, sum_votes
 from rfcli.trees.trees import Trees
-from rfcli.trees.votes import Ballots, sum_votes
 
 Link = Literal["identity", "reweight", "softmax", "logistic", "isolation"]
 
@@ -47,12 +47,12 @@ class Ensemble:
         return self.grown if self.vote is None else with_hard_votes(self.grown, self.vote)
 
     @cached_property
-    def ballots(self) -> Ballots:
-        return Ballots(self.trees)
+    def leaves(self) -> LeafValues:
+        return LeafValues(self.trees)
 
     @property
     def router(self) -> Router:
-        return self.ballots.router
+        return self.leaves.router
 
     @property
     def tree_count(self) -> int:
@@ -111,7 +111,7 @@ class Ensemble:
 
     def _raw(self, x: Floats, counts: list[int], jobs: int, out_of_bag: bool) -> Floats:
         voters = self._left_out_bits if out_of_bag else None
-        sums, voted = sum_votes(self.ballots, x, [k * self.per_round for k in counts], jobs, voters)
+        sums, voted = sum_votes(self.leaves, x, [k * self.per_round for k in counts], jobs, voters)
         if self.averages:
             sums /= (np.where(voted, voted, np.nan) if out_of_bag else voted)[..., None]
         if self.offset is not None:

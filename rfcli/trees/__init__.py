@@ -1,4 +1,4 @@
-"""The tree engine: one grower and one router over plain arrays.
+"""The tree engine: growing, searching and predicting over plain arrays.
 
 Axes, as the shapes in this package name them:
 

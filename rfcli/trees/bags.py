@@ -6,9 +6,9 @@ import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.randomness import uniforms
+from rfcli.trees.constants import CELLS_IN_CACHE
 from rfcli.trees.ragged import narrowed
 
-_CELLS_AT_ONCE = 1 << 16
 _SMALLEST_CLASS_SAMPLE = 20
 """Balancing never cuts a class below this, or one class of one row would starve the others."""
 
@@ -32,7 +32,7 @@ class Bags:
 
     def counts(self, trees: range) -> Ints:
         """(trees, rows) How often each tree draws each row."""
-        step = max(1, _CELLS_AT_ONCE // self.rows)
+        step = max(1, CELLS_IN_CACHE // self.rows)
         parts = [narrowed(self._counts(trees[k : k + step])) for k in range(0, len(trees), step)]
         return np.concatenate(parts)
 

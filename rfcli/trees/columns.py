@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
+from rfcli.trees.constants import CELLS_IN_CACHE, MOST_VALUES, SECONDS_TO_RANK_A_CELL
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import LARGEST
 from rfcli.workers import shared_map
-
-_CELLS_AT_ONCE = 1 << 16
-_SECONDS_PER_CELL = 3e-8
-MOST_VALUES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Columns:
     has_values: bool = True
     """Many values would take twice the memory of the ranks, so they are then read from `x`."""
     x: Floats | None = None
-    """(rows, features) Only without values, and never sent to a helper process."""
+    """(rows, features) Only without values, and never sent to a worker process."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"x": None}
@@ -70,13 +67,13 @@ def _raw(x: Floats, levels: Ints) -> Columns:
 
 def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:
     (rows, features), most = x.shape, int(levels.max())
-    step = max(1, _CELLS_AT_ONCE // rows)
+    step = max(1, CELLS_IN_CACHE // rows)
     parts = [slice(first, first + step) for first in range(0, features, step)]
     table = np.empty((features, rows), np.min_scalar_type(max(rows, most + 1)))
     distinct, has_blank = np.empty(features, np.intp), np.empty(features, bool)
     values, count = [np.append(np.arange(most), np.inf)], 0
     ranked = shared_map(
-        dense_ranks, [x[:, part] for part in parts], jobs, x.size * _SECONDS_PER_CELL
+        dense_ranks, [x[:, part] for part in parts], jobs, x.size * SECONDS_TO_RANK_A_CELL
     )
     for part, ranking in zip(parts, ranked, strict=True):
         table[part], distinct[part], has_blank[part], found = ranking

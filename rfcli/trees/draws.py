@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Array, Ints
-from rfcli.trees.target import Target
-
-_CELLS_AT_ONCE = 1 << 16
+from rfcli.trees.constants import CELLS_IN_CACHE
+from rfcli.trees.response import Response
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Draws:
     row_bits: int
 
     @classmethod
-    def of(cls, target: Target, weight: Ints) -> tuple["Draws", Ints]:
+    def of(cls, target: Response, weight: Ints) -> tuple["Draws", Ints]:
         """Tree after tree, each in ascending order of its target; and how many each tree has."""
         row_bits = weight.shape[1].bit_length()
         kind = np.int32 if row_bits + int(weight.max()).bit_length() < 32 else np.int64
@@ -26,7 +25,7 @@ class Draws:
         unit: Array = np.full(weight.shape[1], 1 << row_bits, kind)
         if target.is_signed:
             unit[: len(unit) - np.count_nonzero(target.y)] *= -1
-        filled, step = 1, max(1, _CELLS_AT_ONCE // weight.shape[1])
+        filled, step = 1, max(1, CELLS_IN_CACHE // weight.shape[1])
         for first in range(0, len(weight), step):
             some = slice(first, first + step)
             if target.y.ndim == 1:

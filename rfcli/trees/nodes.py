@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from rfcli.arrays import Floats, Ints
+from rfcli.trees.constants import NODE_VALUES_AT_ONCE
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import Trees, join
-
-_CELLS_AT_ONCE = 1 << 21
 
 
 def splits_by_depth(trees: Trees) -> list[Ints]:
@@ -65,7 +64,7 @@ def node_values(trees: Trees, weight: Floats) -> Floats:
 
 def in_parts(trees: Trees) -> Iterator[Trees]:
     """A few trees at a time, so that dense node values stay small."""
-    step = max(1, _CELLS_AT_ONCE // (int(trees.size.max()) * trees.outputs))
+    step = max(1, NODE_VALUES_AT_ONCE // (int(trees.size.max()) * trees.outputs))
     return (trees.part(start, start + step) for start in range(0, len(trees), step))
 
 

@@ -14,10 +14,10 @@ from sklearn.datasets import make_classification
 from sklearn.inspection import permutation_importance
 
 from rfcli.data.splits import holdout
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.permutation import permutation_effects
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.shap import shap_values
 from rfcli.models.fitting import fit_model, train
 from rfcli.models.settings import ModelSettings

@@ -29,20 +29,22 @@ def test_a_notebooks_backend_does_not_stop_the_figures(monkeypatch):
 
 
 KILLS_THE_PAINTER = """
-import multiprocessing, rfcli.cli, rfcli.render.figures.workers as workers
+import multiprocessing, rfcli.cli, rfcli.workers as workers
 start = workers.warm_up
-def start_and_kill(jobs):
-    start(2)
+def start_and_kill(jobs, function):
+    start(2, function)
     for child in multiprocessing.active_children():
         child.kill()
         child.join()
 workers.warm_up = start_and_kill
+import loky; loky.cpu_count = lambda: 2
 rfcli.cli.main()
 """
 
 
 def test_the_figures_are_drawn_though_their_process_is_killed():
-    assert start_python("-c", KILLS_THE_PAINTER, *FIGURES).communicate()[1] == ""
+    errors = start_python("-c", KILLS_THE_PAINTER, *FIGURES).communicate()[1]
+    assert errors.count("A worker process died") == 1 and "Traceback" not in errors
     assert drawn() == {"data.svg", "distributions.svg"}
 
 
@@ -61,9 +63,9 @@ def test_no_more_jobs_are_used_than_there_are_cores(monkeypatch):
 STRAYS_INTO_A_FOLDER = """
 import os, numpy.random
 from rfcli import workers
-from tests.test_workers import wake_a_helper
+from tests.test_workers import wake_a_worker
 os.chdir("downloads")
-wake_a_helper()
+wake_a_worker()
 """
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from rfcli.explain import detours, out_of_bag, permutation, trials
-from rfcli.explain.detours import Sets
+from rfcli.explain import out_of_bag, permutation, rerouting, tree_shuffles
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.swaps import Swapper
 from rfcli.metrics.names import higher_is_better
 from rfcli.metrics.scores import score
@@ -15,6 +15,7 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
 from tests.trees.cases import fit, mixed_sample, sample_of
+from tests.trees.sharing import watch_workers
 
 MEMBERS = [[0, 2], [1], [4]]
 MODELS = [
@@ -111,8 +112,8 @@ def test_shuffling_within_stretches_of_rows_gives_the_same_rises(monkeypatch):
     sample = mixed_sample(800, 0)
     arguments = fit(sample, trees=6), sample, chosen_rows(sample, "all", 0), Sets.singles(6)
     whole = per_tree_effects(*arguments, repeats=64, seed=0, jobs=1)
-    monkeypatch.setattr(trials, "FEWEST_ROWS", 200)
-    monkeypatch.setattr(detours, "PAIRS_AT_ONCE", 70)
+    monkeypatch.setattr(tree_shuffles, "FEWEST_ROWS", 200)
+    monkeypatch.setattr(rerouting, "PAIRS_AT_ONCE", 70)
     parts = per_tree_effects(*arguments, repeats=64, seed=0, jobs=1)
     assert np.corrcoef(whole.rise.ravel(), parts.rise.ravel())[0, 1] > 0.95
     np.testing.assert_allclose(parts.rise.mean(axis=1), whole.rise.mean(axis=1), atol=0.1)
@@ -120,15 +121,16 @@ def test_shuffling_within_stretches_of_rows_gives_the_same_rises(monkeypatch):
 
 def test_jobs_change_no_bit(monkeypatch):
     monkeypatch.setattr(permutation, "_ROWS_AT_ONCE", 100)
-    monkeypatch.setattr(detours, "PAIRS_AT_ONCE", 500)
-    sample = mixed_sample(600, 0)
-    predictor, rows = predictor_for(sample, trees=8), chosen_rows(sample, "all", 0)
+    shufflers = watch_workers(monkeypatch, out_of_bag)
+    sample = mixed_sample(2500, 0)
+    predictor, rows = predictor_for(sample, trees=80, max_depth=6), chosen_rows(sample, "all", 0)
     for measure, model in ((permutation_effects, predictor), (per_tree_effects, predictor.model)):
         one, three = (
             measure(model, sample, rows, Sets.singles(6), repeats=3, seed=0, jobs=jobs)
             for jobs in (1, 3)
         )
         np.testing.assert_array_equal(one.rise, three.rise)
+    assert shufflers
 
 
 def test_sets_measured_a_few_at_a_time_give_the_same_result(monkeypatch):

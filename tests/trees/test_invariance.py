@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from rfcli.trees import batches
+from rfcli.trees import columns
+from rfcli.trees.grow import forest
 from rfcli.trees.nodes import leaf_values
 from tests.trees import reference
 from tests.trees.cases import assert_same_trees, fit, mixed_sample, sample_of
+from tests.trees.sharing import watch_workers
 
 CASES = [
     (2, {}),
@@ -23,11 +25,23 @@ CASES = [
 def test_jobs_and_batches_change_no_bit(classes, settings, monkeypatch):
     sample = mixed_sample(700, classes)
     whole = fit(sample, trees=30, **settings)
-    assert_same_trees(whole.grown, fit(sample, jobs=5, trees=30, **settings).grown)
+    growers = watch_workers(monkeypatch, forest)
+    monkeypatch.setattr(forest, "SECONDS_WORTH_A_JOB", 1e-9)
+    assert_same_trees(whole.grown, fit(sample, jobs=3, trees=30, **settings).grown)
+    assert growers
     np.testing.assert_array_equal(whole.predict(sample.x, 1), whole.predict(sample.x, 3))
     np.testing.assert_array_equal(whole.predict(sample.x)[:1], whole.predict(sample.x[:1]))
-    monkeypatch.setattr(batches, "ROWS_PER_BATCH", 1)
+    monkeypatch.setattr(forest, "ROWS_PER_BATCH", 1)
     assert_same_trees(whole.first(3).grown, fit(sample, trees=3, **settings).grown)
+
+
+def test_workers_rank_columns_alike(monkeypatch):
+    sample = mixed_sample(300, 2)
+    alone = fit(sample, trees=3).grown
+    rankers = watch_workers(monkeypatch, columns)
+    monkeypatch.setattr(columns, "CELLS_IN_CACHE", 600)
+    assert_same_trees(alone, fit(sample, jobs=2, trees=3).grown)
+    assert rankers
 
 
 @pytest.mark.parametrize("classes, settings", CASES)

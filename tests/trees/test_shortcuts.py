@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rfcli.trees import columns, orderings, routing, splits
+from rfcli.trees import columns
+from rfcli.trees.search import orderings, splits
 from tests.trees.cases import assert_same_trees, fit, mixed_sample, sample_of
 
 
@@ -36,8 +37,8 @@ def test_screening_finds_the_cuts_that_sorting_does(
     options = {"trees": 3, "max_features": 4, "min_samples_leaf": min_leaf, "bootstrap": bootstrap}
     sorted_trees = fit(sample, seed, **options).grown
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(splits, "_FEWEST_DRAWS_TO_SCREEN", 65)
-        patch.setattr(splits, "_CELLS_WORTH_SCREENING", 1)
+        patch.setattr(splits, "FEWEST_DRAWS_TO_SCREEN", 65)
+        patch.setattr(splits, "CELLS_WORTH_SCREENING", 1)
         assert_same_trees(sorted_trees, fit(sample, seed, **options).grown)
 
 
@@ -45,7 +46,7 @@ def test_screening_finds_the_cuts_that_sorting_does(
 def test_few_classes_are_summed_as_many_are(criterion, monkeypatch):
     sample = mixed_sample(400, 4)
     in_turn = fit(sample, trees=10, criterion=criterion).grown
-    monkeypatch.setattr(orderings, "_MOST_CLASSES_IN_TURN", 0)
+    monkeypatch.setattr(orderings, "MOST_CLASSES_IN_TURN", 0)
     assert_same_trees(in_turn, fit(sample, trees=10, criterion=criterion).grown)
 
 
@@ -57,13 +58,3 @@ def test_thresholds_are_the_same_when_read_from_the_table(kind, rows, monkeypatc
     kept = fit(sample, kind=kind, trees=6).grown
     monkeypatch.setattr(columns, "MOST_VALUES", 3)
     assert_same_trees(kept, fit(sample, kind=kind, trees=6, jobs=2).grown)
-
-
-@pytest.mark.parametrize("classes", [0, 3])
-@pytest.mark.parametrize("depth", [1, None])
-def test_reading_whole_columns_reaches_the_same_leaves(classes, depth, monkeypatch):
-    sample = mixed_sample(1200, classes)
-    model = fit(sample, trees=9, max_depth=depth)
-    by_column = model.predict(sample.x), model.out_of_bag(sample.x)
-    monkeypatch.setattr(routing, "_FEWEST_ROWS_FOR_TRUNKS", 10**9)
-    np.testing.assert_array_equal(by_column, (model.predict(sample.x), model.out_of_bag(sample.x)))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rfcli.trees import layouts
 from rfcli.trees.nodes import leaf_values, node_weights
+from rfcli.trees.search import layouts
 from tests.trees import reference
 from tests.trees.cases import fit, mixed_sample, sample_of
 

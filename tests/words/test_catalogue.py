@@ -26,8 +26,6 @@ IN_ENGLISH = {
     # Why a model file is not valid, which `load` replaces with its own message.
     *("models/ensemble.py", "models/kinds/linear.py", "models/kinds/stacking.py"),
     "trees/validity.py",
-    # Its one message, on the limit of nodes, has no entry.
-    "trees/batches.py",
 }
 
 

@@ -8,8 +8,8 @@ from rfcli.arrays import Floats
 from rfcli.data.names import find_name
 from rfcli.errors import InputError
 from rfcli.explain.association import association, find_groups
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Importance, chosen_rows
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.tables import ranked
 from rfcli.words import message
 

@@ -9,11 +9,11 @@ from rfcli.analyses.session import Session
 from rfcli.arrays import Ints
 from rfcli.data.folds import FoldPlan, possible_folds
 from rfcli.data.sample import Sample
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import Effects, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.settings import ImportanceSettings, Method
 from rfcli.metrics.names import check_metric
 from rfcli.models.ensemble import Ensemble, ensemble_of

@@ -12,10 +12,10 @@ from rfcli.data.names import find_name
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.evaluation.scoring import Scored
-from rfcli.explain.detours import Sets
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.narrowing import for_features, with_features
 from rfcli.explain.permutation import permutation_effects
+from rfcli.explain.rerouting import Sets
 from rfcli.explain.rules import TreeRules
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import Training, train

@@ -9,9 +9,9 @@ from rfcli.models.kinds.forest import grower_for, target_for
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
-from rfcli.trees.batches import Planting
+from rfcli.trees.grow.forest import ForestBuilder
 from rfcli.trees.nodes import with_hard_votes
-from rfcli.trees.routing import reached_leaves
+from rfcli.trees.predict.routing import reached_leaves
 from rfcli.trees.trees import join
 
 _LEAST_ERROR = 1e-10
@@ -30,7 +30,9 @@ def fit_adaboost(
     trees, votes, every_row = [], [], Bags(seed, len(sample), replace=False)
     for number in range(settings.trees):
         weight /= weight.sum()
-        tree = Planting(grower, target, every_row, weight, range(number, number + 1)).grow(jobs)
+        tree = ForestBuilder(grower, target, every_row, weight, range(number, number + 1)).grow(
+            jobs
+        )
         class_of_leaf = with_hard_votes(tree, np.ones(1)).entry_output
         is_wrong = class_of_leaf.take(reached_leaves(tree, sample.x)[0]) != sample.y
         error = max(float((weight * is_wrong).sum()), _LEAST_ERROR)

@@ -12,10 +12,10 @@ from rfcli.models.kinds.forest import group_codes, grower_for
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
-from rfcli.trees.batches import Planting
+from rfcli.trees.grow.forest import ForestBuilder
+from rfcli.trees.predict.routing import reached_leaves
 from rfcli.trees.ragged import narrowed
-from rfcli.trees.routing import reached_leaves
-from rfcli.trees.target import Target
+from rfcli.trees.response import Response
 from rfcli.trees.trees import Trees, join
 
 _FEWEST_ROWS_TO_STOP_ON = 5
@@ -41,7 +41,9 @@ def fit_boosting(
     rounds: list[Trees] = []
     for number in range(settings.trees):
         numbers = range(number * per_round, (number + 1) * per_round)
-        trees = Planting(grower, loss.target(train, raw), bags, train.weight, numbers).grow(jobs)
+        trees = ForestBuilder(grower, loss.target(train, raw), bags, train.weight, numbers).grow(
+            jobs
+        )
         raw += _outputs(step := loss.step(trees, settings.learning_rate), train.x)
         rounds.append(step)
         if progress:
@@ -82,12 +84,12 @@ class _Loss:
         log_share = np.log(np.maximum(total / total.sum(), 1e-12))
         return log_share if self.classes > 2 else np.diff(log_share)
 
-    def target(self, sample: Sample, raw: Floats) -> Target:
+    def target(self, sample: Sample, raw: Floats) -> Response:
         if not self.classes:
-            return Target(sample.y - raw[:, 0])
+            return Response(sample.y - raw[:, 0])
         modelled = np.arange(self.classes)[-raw.shape[1] :]
         chance = np.ascontiguousarray(apply_link(self.link, raw).T[modelled])
-        return Target((sample.y == modelled[:, None]) - chance, curvature=chance * (1 - chance))
+        return Response((sample.y == modelled[:, None]) - chance, curvature=chance * (1 - chance))
 
     def step(self, trees: Trees, rate: float) -> Trees:
         """Shrink the leaves, and send each tree's output to its own class."""

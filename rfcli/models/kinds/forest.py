@@ -12,12 +12,12 @@ from rfcli.models.model import class_weights
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags, balancing_rate
-from rfcli.trees.batches import Planting
 from rfcli.trees.columns import prepare_columns
-from rfcli.trees.frontier import Limits
-from rfcli.trees.growing import Grower
+from rfcli.trees.grow.forest import ForestBuilder
+from rfcli.trees.grow.frontier import Limits
+from rfcli.trees.grow.grower import Grower
 from rfcli.trees.ragged import narrowed
-from rfcli.trees.target import Target
+from rfcli.trees.response import Response
 
 
 def fit_forest(
@@ -36,7 +36,7 @@ def fit_forest(
     if settings.class_weight not in (None, "balanced_subsample"):
         by_class = class_weights(settings.class_weight, sample)
     return Ensemble(
-        Planting(grower, target, bags, row_weight, range(settings.trees)).grow(jobs, progress),
+        ForestBuilder(grower, target, bags, row_weight, range(settings.trees)).grow(jobs, progress),
         link="identity" if by_class is None else "reweight",
         bags=bags,
         vote=np.ones(settings.trees) if settings.voting == "hard" and target.classes else None,
@@ -56,10 +56,12 @@ def grower_for(settings: ModelSettings, sample: Sample, seed: int, jobs: int) ->
     return Grower.of(columns, limits, seed)
 
 
-def target_for(settings: ModelSettings, sample: Sample) -> Target:
+def target_for(settings: ModelSettings, sample: Sample) -> Response:
     if not sample.task.predicts_classes:
-        return Target(sample.y.astype(np.float64, copy=False))
-    return Target(narrowed(sample.y), len(sample.classes), entropy=settings.criterion == "entropy")
+        return Response(sample.y.astype(np.float64, copy=False))
+    return Response(
+        narrowed(sample.y), len(sample.classes), entropy=settings.criterion == "entropy"
+    )
 
 
 def candidate_count(max_features: str | float, sample: Sample) -> int:

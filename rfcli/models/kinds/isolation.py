@@ -10,12 +10,12 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
-from rfcli.trees.batches import Planting
 from rfcli.trees.columns import prepare_columns
-from rfcli.trees.frontier import Limits
-from rfcli.trees.growing import Grower
+from rfcli.trees.grow.forest import ForestBuilder
+from rfcli.trees.grow.frontier import Limits
+from rfcli.trees.grow.grower import Grower
 from rfcli.trees.nodes import node_depths
-from rfcli.trees.target import Target
+from rfcli.trees.response import Response
 
 
 def fit_isolation(
@@ -31,8 +31,8 @@ def fit_isolation(
     columns = prepare_columns(sample.x, sample.levels, jobs, ranked=False)
     grower = Grower.of(columns, Limits(1, max_depth=max(1, (drawn - 1).bit_length())), seed)
     bags = Bags(seed, rows, replace=False, fraction=drawn / rows)
-    planting = Planting(grower, Target.none(rows), bags, None, range(settings.trees))
-    trees = planting.grow(jobs, progress)
+    builder = ForestBuilder(grower, Response.none(rows), bags, None, range(settings.trees))
+    trees = builder.grow(jobs, progress)
     path = node_depths(trees)[trees.jump == 0] + _usual_path(trees.leaf_weight)
     relative_path = path / max(1.0, _usual_path(np.array([drawn]))[0])
     return Ensemble(replace(trees, entry_value=relative_path), link="isolation")

@@ -1,19 +1,19 @@
-"""From the record of a batch's growth to finished trees."""
+"""From the log of a batch's splits to finished trees."""
 
 import numpy as np
 
 from rfcli.arrays import Array, Ints
-from rfcli.trees.categories import Ordered
-from rfcli.trees.frontier import Nodes
-from rfcli.trees.leaves import Bag
-from rfcli.trees.partition import Splits
+from rfcli.trees.grow.categories import Ordered
+from rfcli.trees.grow.frontier import Nodes
+from rfcli.trees.grow.leaves import InBagRows
+from rfcli.trees.grow.partition import Splits
+from rfcli.trees.grow.thresholds import Batch, thresholds
 from rfcli.trees.ragged import narrowed
-from rfcli.trees.thresholds import thresholds
 from rfcli.trees.trees import Trees
 
 
-class Record:
-    """Splits by seat. Dropping the empty seats leaves the nodes in their final order."""
+class SplitLog:
+    """Splits by slot. Dropping the empty slots leaves the nodes in their final order."""
 
     def __init__(self, roots: Nodes, ordered: Ordered) -> None:
         self.roots, self.ordered = roots, ordered
@@ -21,16 +21,21 @@ class Record:
         self.splits: list[Splits] = []
 
     def add(self, nodes: Nodes, splits: list[Splits]) -> None:
-        self.nodes.append(nodes.places.copy())
+        self.nodes.append(_places(nodes))
         self.splits += splits
 
-    def trees(self, bag: Bag) -> Trees:
+    def batch(self, bag: InBagRows) -> Batch:
         roots, ordered = self.roots, self.ordered
-        (start, size, seat, room), splits = self._made()
-        room, node_at = room.astype(np.intp), np.zeros(2 * roots.size.sum() + 1, np.int32)
-        node_at[1:][roots.seat] = node_at[1:][room] = node_at[2:][room] = 1
+        (start, size, node_slot, child_slot), splits = self._made()
+        child_slot, node_at = (
+            child_slot.astype(np.intp),
+            np.zeros(2 * roots.size.sum() + 1, np.int32),
+        )
+        node_at[1:][roots.node_slot] = node_at[1:][child_slot] = node_at[2:][child_slot] = 1
         node_at.cumsum(out=node_at)
-        root, node, left = (node_at.take(at).astype(np.intp) for at in (roots.seat, seat, room))
+        root, node, left = (
+            node_at.take(at).astype(np.intp) for at in (roots.node_slot, node_slot, child_slot)
+        )
         count, distance = int(node_at[-1]), narrowed(left - node + 1) - 1
         del node_at
 
@@ -54,7 +59,7 @@ class Record:
         # Blanks go where the search put them; where it met none, to the larger child.
         blank_right = splits.blank_side + (size > 2 * splits.left_size) > 0
         threshold = thresholds(ordered.columns, splits.column, splits.at, splits.above)
-        return Trees(
+        trees = Trees(
             max(1, bag.target.classes),
             ordered.columns.levels,
             narrowed(tree_size),
@@ -65,11 +70,14 @@ class Record:
             per_node(blank_right, False, bool),
             *leaves,
         )
+        if ordered.columns.has_values:
+            return Batch(trees, None)
+        return Batch(trees, np.array([splits.at, splits.above]).take(node.argsort(), axis=1))
 
     def _made(self) -> tuple[Ints, Splits]:
-        """The `places` and splits of the nodes that found a cut. This empties the record."""
+        """The `_places` and splits of the nodes that found a cut. This empties the log."""
         if not self.nodes:
-            return self.roots.places[:, :0], Splits._make([self.roots.size[:0]] * 5)
+            return _places(self.roots)[:, :0], Splits._make([self.roots.size[:0]] * 5)
         places = np.concatenate(self.nodes, axis=1)
         splits = Splits._make(map(np.concatenate, zip(*self.splits, strict=True)))
         self.nodes, self.splits = [], []
@@ -77,3 +85,7 @@ class Record:
         if len(cut) == len(splits.at):
             return places, splits
         return places.take(cut, axis=1), Splits._make(part.take(cut) for part in splits)
+
+
+def _places(nodes: Nodes) -> Ints:
+    return np.array([nodes.start, nodes.size, nodes.node_slot, nodes.child_slot])

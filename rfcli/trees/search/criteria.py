@@ -7,31 +7,31 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.trees.blocks import Block
-from rfcli.trees.orderings import Classes, Ordering
-from rfcli.trees.target import Target
+from rfcli.trees.response import Response
+from rfcli.trees.search.blocks import NodeBlock
+from rfcli.trees.search.orderings import Classes, Ordering
 
 _LIGHT = 1 << 15
 """Two sums of less weight than this fit in 32 bits."""
 
-Lanes = Any
-"""What a criterion works out once for a block, whatever the candidates."""
+DrawStats = Any
+"""The numbers that a criterion sums over draws. All of a block's candidates share them."""
 
 
 class Criterion(Protocol):
-    def lanes(self, block: Block, tree: Ints) -> Lanes: ...
+    def draw_stats(self, block: NodeBlock, tree: Ints) -> DrawStats: ...
 
-    def counting_cost(self, lanes: Lanes) -> float | Floats:
+    def counting_cost(self, stats: DrawStats) -> float | Floats:
         """What counting costs for one rank, over what it saves on one draw; maybe by node."""
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
+    def score(self, ordering: Ordering, stats: DrawStats) -> tuple[Ints, Array]:
         """(cuts, candidates) Scores from 0, higher if better; and the weight on the right.
 
         A score means nothing where a side is empty, or beside one from another node.
         """
 
 
-def choose_criterion(target: Target, most_weight: int, small_weights: bool) -> Criterion:
+def choose_criterion(target: Response, most_weight: int, small_weights: bool) -> Criterion:
     """`most_weight` bounds the weight of any node. Small weights are exact in single precision."""
     real = np.float32 if small_weights else np.float64
     if target.classes and not target.is_signed:
@@ -44,10 +44,10 @@ def _as_integers(score: Array) -> Ints:
     return score.view(f"i{score.itemsize}")
 
 
-class Packed(NamedTuple):
+class PackedStats(NamedTuple):
     """One integer per draw holds its weight in the low bits, and its weighted target above them."""
 
-    lane: Ints
+    packed: Ints
     """(draws, nodes)"""
     bits: Any
     """How many bits the weight has: one number for two classes, else one per node."""
@@ -57,21 +57,21 @@ class Packed(NamedTuple):
 class Variance:
     """Squared error. For two classes it ranks cuts exactly as Gini impurity does."""
 
-    target: Target
+    target: Response
     most_weight: int
     real: type
 
-    def lanes(self, block: Block, tree: Ints) -> Packed:
+    def draw_stats(self, block: NodeBlock, tree: Ints) -> PackedStats:
         if self.target.classes:
             weight = np.abs(block.weight)
             is_light = (
                 self.most_weight < _LIGHT or block.layout.reduce(np.add, weight).max() < _LIGHT
             )
-            lane = (
+            stat = (
                 block.weight << 16 if is_light else np.left_shift(block.weight, 32, dtype=np.int64)
             )
-            lane += weight
-            return Packed(lane, 16 if is_light else 32)
+            stat += weight
+            return PackedStats(stat, 16 if is_light else 32)
         y = block.layout.gather(self.target.bounded, self.target.index(tree, block.row))
         # Each node gets the full precision, whatever the units or the outliers of other nodes.
         spread = np.maximum(y[-1] - y[0], 1e-250)
@@ -79,29 +79,29 @@ class Variance:
         bits = np.frexp(block.layout.reduce(np.add, block.weight))[1]
         y *= np.ldexp(1 / spread, 62 - 2 * bits)
         y *= block.weight
-        lane = y.astype(np.int64)
-        lane <<= bits.astype(np.int64)
-        lane += block.weight
-        return Packed(lane, bits)
+        stat = y.astype(np.int64)
+        stat <<= bits.astype(np.int64)
+        stat += block.weight
+        return PackedStats(stat, bits)
 
-    def counting_cost(self, lanes: Packed) -> float:
+    def counting_cost(self, stats: PackedStats) -> float:
         return 1.3
 
-    def score(self, ordering: Ordering, lanes: Packed) -> tuple[Ints, Array]:
-        left, right, excess, _ = self._sides(ordering, lanes, self.real)
+    def score(self, ordering: Ordering, stats: PackedStats) -> tuple[Ints, Array]:
+        left, right, excess, _ = self._sides(ordering, stats, self.real)
         excess *= excess
         left *= right
         excess /= left
         return _as_integers(excess), right
 
-    def ceilings(self, ordering: Ordering, lanes: Packed) -> Ints:
+    def ceilings(self, ordering: Ordering, stats: PackedStats) -> Ints:
         """(cuts, candidates) No cut between the previous one and this one scores more.
 
         The score is convex in the left weight and sum. So it is highest if all of the draws between
         the cuts had the node's extreme targets, and the high ones, or the low ones, came first.
         """
-        left, _, excess, mean = self._sides(ordering, lanes, np.float64)
-        spread = 2.0 if self.target.classes else np.ldexp(1.0, 62 - lanes.bits.take(ordering.node))
+        left, _, excess, mean = self._sides(ordering, stats, np.float64)
+        spread = 2.0 if self.target.classes else np.ldexp(1.0, 62 - stats.bits.take(ordering.node))
         lowest = (0 if self.target.classes else 1) - spread / 2 - mean
         earlier_left, earlier_excess = _shifted(left), _shifted(excess)
         high_weight = (excess - earlier_excess - lowest * (left - earlier_left)) / spread
@@ -118,15 +118,15 @@ class Variance:
         margin = 1e-6 * spread * np.sqrt(total)
         return _as_integers(np.square(np.sqrt(best) + margin).astype(self.real))
 
-    def _sides(self, ordering: Ordering, lanes: Packed, real: type) -> tuple[Array, ...]:
+    def _sides(self, ordering: Ordering, stats: PackedStats, real: type) -> tuple[Array, ...]:
         """Each side's weight; how far the left's sum exceeds its share; and the node's mean."""
-        sums = ordering.left_sums(lanes.lane)
+        sums = ordering.left_sums(stats.packed)
         if self.target.classes:
-            weight, sums = sums & ((1 << lanes.bits) - 1), sums >> lanes.bits
+            weight, sums = sums & ((1 << stats.bits) - 1), sums >> stats.bits
         else:
             # The weight in the low bits only shifts every target, which centring undoes.
             weight = sums.astype(np.int32)
-            weight &= ((1 << lanes.bits) - 1).take(ordering.node)
+            weight &= ((1 << stats.bits) - 1).take(ordering.node)
         left: Array = weight.astype(real)
         excess: Array = sums.astype(real)
         mean = excess[-1] / left[-1]
@@ -145,11 +145,11 @@ def _shifted(values: Floats) -> Floats:
 class ClassImpurity:
     """Gini impurity or entropy, for any number of classes."""
 
-    target: Target
+    target: Response
     most_weight: int
     real: type
 
-    def lanes(self, block: Block, tree: Ints) -> Lanes:
+    def draw_stats(self, block: NodeBlock, tree: Ints) -> DrawStats:
         y = block.layout.gather(self.target.bounded, block.row)
         is_new = np.zeros_like(y, np.int32)
         np.not_equal(y[1:], y[:-1], out=is_new[1:])
@@ -158,12 +158,12 @@ class ClassImpurity:
         weight = block.weight if fits else block.weight.astype(np.int64)
         return Classes(weight, block.layout.accumulate(is_new), block.layout)
 
-    def counting_cost(self, lanes: Lanes) -> Floats:
-        return (lanes.count + 3) / (4 if self.target.entropy else 9)
+    def counting_cost(self, stats: DrawStats) -> Floats:
+        return (stats.count + 3) / (4 if self.target.entropy else 9)
 
-    def score(self, ordering: Ordering, lanes: Lanes) -> tuple[Ints, Array]:
+    def score(self, ordering: Ordering, stats: DrawStats) -> tuple[Ints, Array]:
         term = self._x_log_x if self.target.entropy else np.square
-        left, left_terms, right_terms = ordering.class_terms(lanes, term)
+        left, left_terms, right_terms = ordering.class_terms(stats, term)
         right = left[-1] - left
         if self.target.entropy:
             left_terms += right_terms

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.trees.constants import LEAF_DRAWS_AT_ONCE
 from rfcli.trees.draws import Draws
 from rfcli.trees.ragged import narrowed, starts_of
-from rfcli.trees.target import Target
-
-_DRAWS_AT_ONCE = 1 << 15
+from rfcli.trees.response import Response
 
 
 class Leaves(NamedTuple):
@@ -24,18 +23,18 @@ class Leaves(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bag:
+class InBagRows:
     """The draws of a batch of grown trees."""
 
     draws: Draws
-    target: Target
+    target: Response
     real_weight: Floats | None
     """(trees, rows) Replaces the draws' rounded weights."""
 
     def leaves(self, tree: Ints, start: Ints, size: Ints) -> Leaves:
         """The leaves that own these ranges of the draws, worked out a few at a time."""
         end = size.cumsum()
-        stops = end.searchsorted(np.arange(0, end[-1], _DRAWS_AT_ONCE), side="right").tolist()
+        stops = end.searchsorted(np.arange(0, end[-1], LEAF_DRAWS_AT_ONCE), side="right").tolist()
         runs = [slice(*ends) for ends in pairwise([*stops, len(end)]) if ends[0] < ends[1]]
         parts = [self._summarise(tree[run], start[run], size[run]) for run in runs]
         return Leaves(*map(np.concatenate, zip(*parts, strict=True)))

@@ -9,8 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rfcli.arrays import Array, Ints
-
-LONGEST_NETWORK = 16
+from rfcli.trees.constants import FEWEST_SIDE_BY_SIDE, LONGEST_NETWORK, LONGEST_SIDE_BY_SIDE
 
 
 class EndToEnd:
@@ -101,12 +100,9 @@ class SideBySide:
 Layout = EndToEnd | SideBySide
 END_TO_END, SIDE_BY_SIDE = EndToEnd(), SideBySide()
 
-_LONGEST_SIDE_BY_SIDE = 64
-_FEWEST_SIDE_BY_SIDE = 150
-
 
 def layout_for(length: int, count: int) -> Layout:
-    is_short = length <= _LONGEST_SIDE_BY_SIDE and count >= _FEWEST_SIDE_BY_SIDE
+    is_short = length <= LONGEST_SIDE_BY_SIDE and count >= FEWEST_SIDE_BY_SIDE
     return SIDE_BY_SIDE if is_short else END_TO_END
 
 

@@ -11,7 +11,7 @@ from rfcli.trees.ragged import narrowed
 
 
 @dataclass(frozen=True)
-class Target:
+class Response:
     y: Array
     """(rows,) Class codes or quantities; or (trees, rows) quantities, one set per tree."""
     classes: int = 0
@@ -22,7 +22,7 @@ class Target:
     is_real: bool = True
 
     @classmethod
-    def none(cls, rows: int) -> "Target":
+    def none(cls, rows: int) -> "Response":
         """For trees with nothing to predict. Every row differs, so no node is pure."""
         return cls(np.arange(rows, dtype=np.float64), is_real=False)
 
@@ -47,7 +47,7 @@ class Target:
         """Two classes count as 1 and -1, and the weights of the draws carry the sign."""
         return self.classes == 2 and not self.entropy
 
-    def of_trees(self, trees: slice) -> "Target":
+    def of_trees(self, trees: slice) -> "Response":
         if self.y.ndim == 1:
             return self
         curvature = None if self.curvature is None else self.curvature[trees]

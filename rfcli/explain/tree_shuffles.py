@@ -7,21 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
-from rfcli.explain.detours import MAX_DONORS, Sets, Surveyor
 from rfcli.explain.losses import RowLoss
+from rfcli.explain.rerouting import MAX_DONORS, PathDiffer, Sets
 from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import stop_if_cancelled
 from rfcli.randomness import stream
 from rfcli.trees.nodes import leaf_values
+from rfcli.trees.predict.routing import Router, RowTable, Tile
 from rfcli.trees.ragged import equal_slices
-from rfcli.trees.routing import Router, Sheet, Tile
 from rfcli.trees.trees import Trees
 
 FEWEST_ROWS = 1024
 """In a stretch, unless there are no more."""
 
 
-class Run(NamedTuple):
+class TreeRun(NamedTuple):
     first: int
     """The number of the first of these trees in their forest."""
     trees: Trees
@@ -30,8 +30,8 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
-    """All that a helper process needs, but for the trees."""
+class TreeShuffler:
+    """All that a worker process needs, but for the trees."""
 
     x: Floats
     y: Array
@@ -40,7 +40,7 @@ class Trial:
     repeats: int
     seed: int
 
-    def measure(self, run: Run) -> list[tuple[Ints, Floats]]:
+    def measure(self, run: TreeRun) -> list[tuple[Ints, Floats]]:
         """The rises in loss that are not 0, by cell of (rows, sets).
 
         Rows are shuffled a stretch at a time, which stays in the cache. As their order is random,
@@ -48,16 +48,16 @@ class Trial:
         """
         reuse_freed_memory()
         trees, rows = run.trees, len(self.x)
-        router, surveyor, answers = Router(trees), Surveyor(trees, self.sets), leaf_values(trees)
+        router, differ, answers = Router(trees), PathDiffer(trees, self.sets), leaf_values(trees)
         unseen = np.unpackbits(run.unseen, axis=1, count=rows).view(bool)
         shuffles, rises = stream(self.seed, "tree shuffles", run.first), []
         stretches = min(
             int(np.count_nonzero(unseen)) // self.sets.pairs_at_once, rows // FEWEST_ROWS
         )
         for some in equal_slices(rows, max(1, stretches)):
-            tile = Sheet(trees.levels, self.x[some]).tile(router, range(len(trees)))
+            tile = RowTable(trees.levels, self.x[some]).tile(router, range(len(trees)))
             for block in self._blocks(unseen[:, some], shuffles):
-                cell, rise = self._rises(surveyor, tile, answers, self.y[some], *block)
+                cell, rise = self._rises(differ, tile, answers, self.y[some], *block)
                 rises.append((cell + some.start * self.sets.count, rise))
         return rises
 
@@ -78,15 +78,15 @@ class Trial:
                 yield own, np.vstack([row[some], row.take(donor)])
 
     def _rises(
-        self, surveyor: Surveyor, tile: Tile, answers: Floats, y: Array, tree: Ints, rows: Ints
+        self, differ: PathDiffer, tile: Tile, answers: Floats, y: Array, tree: Ints, rows: Ints
     ) -> tuple[Ints, Floats]:
         stop_if_cancelled()
-        leaf, parties = surveyor.survey(tile, tree, rows)
-        row = np.concatenate([rows[0], rows[0].take(parties.pair, mode="wrap")])
-        answer = np.concatenate([leaf, parties.node])
+        leaf, paths = differ.diverge(tile, tree, rows)
+        row = np.concatenate([rows[0], rows[0].take(paths.pair, mode="wrap")])
+        answer = np.concatenate([leaf, paths.node])
         loss = self.loss(answers, answer, y.take(row, mode="wrap"))
-        rise = loss[len(leaf) :] - loss.take(parties.pair, mode="wrap")
-        rise *= np.bitwise_count(parties.donors)
-        cell = row[len(leaf) :] * np.intp(self.sets.count) + parties.set
+        rise = loss[len(leaf) :] - loss.take(paths.pair, mode="wrap")
+        rise *= np.bitwise_count(paths.donors)
+        cell = row[len(leaf) :] * np.intp(self.sets.count) + paths.set
         kept = (rise != 0).nonzero()[0]
         return cell.take(kept, mode="wrap"), rise.take(kept, mode="wrap")

@@ -10,18 +10,15 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.memory import reuse_freed_memory
 from rfcli.parallel import ordered_map, stop_if_cancelled
+from rfcli.trees.constants import CELLS_PER_TILE, PAIRS_AT_ONCE, PAIRS_WORTH_THREADS, ROWS_PER_TILE
 from rfcli.trees.nodes import leaf_values
+from rfcli.trees.predict.routing import Router, RowTable
 from rfcli.trees.ragged import spans
-from rfcli.trees.routing import PAIRS_AT_ONCE, Router, Sheet
 from rfcli.trees.trees import Trees
-
-_CELLS_AT_ONCE = 1 << 18
-_MOST_ROWS = 1 << 14
-_PAIRS_WORTH_THREADS = 100_000
 
 
 @dataclass(frozen=True)
-class Ballots:
+class LeafValues:
     """The leaves' outputs, in the form that is quickest to add up."""
 
     trees: Trees
@@ -75,7 +72,7 @@ class Ballots:
 
 
 def sum_votes(
-    ballots: Ballots, x: Floats, counts: Sequence[int], jobs: int, voters: Array | None = None
+    leaves: LeafValues, x: Floats, counts: Sequence[int], jobs: int, voters: Array | None = None
 ) -> tuple[Floats, Ints]:
     """Sum the outputs of the first k trees for each k of the ascending `counts`.
 
@@ -83,14 +80,14 @@ def sum_votes(
     the sums (counts, rows, outputs) and how many trees voted (counts, rows).
     """
     reuse_freed_memory()
-    sums = np.empty((len(counts), len(x), ballots.trees.outputs))
+    sums = np.empty((len(counts), len(x), leaves.trees.outputs))
     voted = np.empty((len(counts), len(x)), np.intp)
 
     def sum_rows(rows: slice) -> None:
         bits = None if voters is None else voters[:, rows.start // 8 : -(-rows.stop // 8)]
-        _sum_sheet(
-            ballots,
-            Sheet(ballots.trees.levels, x[rows], counts[-1]),
+        _sum_rows(
+            leaves,
+            RowTable(leaves.trees.levels, x[rows], counts[-1]),
             counts,
             bits,
             sums[:, rows],
@@ -106,33 +103,33 @@ def sum_votes(
 def _row_blocks(x: Floats, trees: int, jobs: int) -> list[slice]:
     """Equal blocks that start on a whole byte of `voters`, as many as the jobs can share."""
     rows = len(x)
-    blocks = max(1, -(-rows // max(256, min(_CELLS_AT_ONCE // x.shape[1], _MOST_ROWS))))
-    if rows * trees > _PAIRS_WORTH_THREADS:
+    blocks = max(1, -(-rows // max(256, min(CELLS_PER_TILE // x.shape[1], ROWS_PER_TILE))))
+    if rows * trees > PAIRS_WORTH_THREADS:
         blocks = -(-blocks // jobs) * jobs
     step = max(8, -(-rows // (8 * blocks)) * 8)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
-def _sum_sheet(
-    ballots: Ballots,
-    sheet: Sheet,
+def _sum_rows(
+    leaves: LeafValues,
+    table: RowTable,
     counts: Sequence[int],
     voters: Array | None,
     sums: Floats,
     voted: Ints,
 ) -> None:
-    total, votes = np.zeros(sums.shape[1:]), np.zeros(sheet.rows, np.intp)
-    step = ballots.trees_at_once(sheet.rows) * (1 if voters is None else 2)
+    total, votes = np.zeros(sums.shape[1:]), np.zeros(table.rows, np.intp)
+    step = leaves.trees_at_once(table.rows) * (1 if voters is None else 2)
     for stage, (start, stop) in enumerate(pairwise([0, *counts])):
         for first in range(start, stop, step):
             stop_if_cancelled()
             run = range(first, min(first + step, stop))
-            tile = sheet.tile(ballots.router, run)
+            tile = table.tile(leaves.router, run)
             chosen = None
             if voters is not None:
                 bits = voters[run.start : run.stop]
-                chosen = np.unpackbits(bits, axis=1, count=sheet.rows).view(bool)
+                chosen = np.unpackbits(bits, axis=1, count=table.rows).view(bool)
             votes += len(run) if chosen is None else chosen.view(np.uint8).sum(0, np.int32)
-            node, row, tree = tile.pairs(chosen)
-            ballots.add(total, tile.descend(node, row, tree), row, complete=chosen is None)
+            row, tree = tile.pairs(chosen)
+            leaves.add(total, tile.leaves(row, tree), row, complete=chosen is None)
         sums[stage], voted[stage] = total, votes

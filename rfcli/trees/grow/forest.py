@@ -8,26 +8,24 @@ from rfcli.arrays import Floats
 from rfcli.errors import InputError
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags
-from rfcli.trees.growing import Grower
+from rfcli.trees.constants import ROWS_PER_BATCH, SECONDS_TO_SEARCH_A_CELL, SECONDS_WORTH_A_JOB
+from rfcli.trees.grow.grower import Grower
+from rfcli.trees.grow.thresholds import Batch, joined_batches
 from rfcli.trees.ragged import equal_slices
-from rfcli.trees.target import Target
-from rfcli.trees.thresholds import with_thresholds
-from rfcli.trees.trees import Trees, join
+from rfcli.trees.response import Response
+from rfcli.trees.trees import Trees
 from rfcli.workers import shared_map
 
 MAX_NODES = 4_000_000_000
-ROWS_PER_BATCH = 1_250_000
 _BYTES_PER_NODE = 21
-_SECONDS_PER_CELL = 8e-9
-_SECONDS_WORTH_A_JOB = 0.002
 
 
 @dataclass(frozen=True)
-class Planting:
+class ForestBuilder:
     """Trees that differ only by their number; and by their target, if it has one for each."""
 
     grower: Grower
-    target: Target
+    target: Response
     bags: Bags
     row_weight: Floats | None
     trees: range
@@ -35,16 +33,16 @@ class Planting:
     def grow(self, jobs: int, progress: Progress | None = None) -> Trees:
         self._check_size()
         seconds, columns = self._seconds(), self.grower.columns
-        jobs = max(1, min(jobs, int(seconds / _SECONDS_WORTH_A_JOB)))
+        jobs = max(1, min(jobs, int(seconds / SECONDS_WORTH_A_JOB)))
         grown = shared_map(self._grow_batch, self._batches(jobs), jobs, seconds)
-        parts: list[Trees] = []
+        parts: list[Batch] = []
         for part in grown:
             parts.append(part)
             if progress:
-                progress(sum(map(len, parts)), len(self.trees))
-        return with_thresholds(join(parts), columns)
+                progress(sum(len(each.trees) for each in parts), len(self.trees))
+        return joined_batches(parts, columns)
 
-    def _grow_batch(self, batch: slice) -> Trees:
+    def _grow_batch(self, batch: slice) -> Batch:
         trees = self.trees[batch]
         weight = self.bags.weights(trees, self.row_weight)
         return self.grower.grow(self.target.of_trees(batch), trees, weight)
@@ -62,15 +60,14 @@ class Planting:
         limits, draws = self.grower.limits, self.bags.rows * self.bags.fraction
         depth = min(int(draws).bit_length(), limits.max_depth or 64)
         cells = self.bags.rows + draws * depth * (limits.max_features + 1)
-        return len(self.trees) * cells * _SECONDS_PER_CELL
+        return len(self.trees) * cells * SECONDS_TO_SEARCH_A_CELL
 
     def _check_size(self) -> None:
         limits = self.grower.limits
         leaves = self.bags.rows * self.bags.fraction / limits.min_samples_leaf
         nodes = 2 * len(self.trees) * min(leaves, 2 ** min(limits.max_depth or 64, 64))
         if nodes > MAX_NODES:
-            raise InputError(
-                f"{len(self.trees):,} trees on {self.bags.rows:,} rows could grow {nodes:,.0f} "
-                f"nodes ({nodes * _BYTES_PER_NODE / 1e9:,.0f} GB), and the limit is {MAX_NODES:,}. "
-                "Lower model.trees or model.max_depth, or raise model.min_samples_leaf."
-            )
+            raise InputError.of(
+                "fit.too_many_nodes", trees=len(self.trees), rows=self.bags.rows, nodes=nodes,
+                gigabytes=nodes * _BYTES_PER_NODE / 1e9, limit=MAX_NODES,
+            )  # fmt: skip

@@ -8,7 +8,7 @@ from rfcli.arrays import Array, Floats, Ints
 from rfcli.randomness import uniforms
 from rfcli.trees.columns import Columns
 from rfcli.trees.ragged import narrowed, starts_of
-from rfcli.trees.target import Target
+from rfcli.trees.response import Response
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Ordered:
 
 
 def order_categories(
-    columns: Columns, target: Target, weight: Ints, seed: int, trees: range
+    columns: Columns, target: Response, weight: Ints, seed: int, trees: range
 ) -> Ordered:
     """`weight` (trees, rows) is 0 out of bag, so those rows' targets cannot leak into an order."""
     features = np.flatnonzero(columns.levels)
@@ -60,7 +60,7 @@ def _codes(columns: Columns, feature: int) -> Ints:
 
 
 def _draw_effects(
-    codes: list[Ints], levels: Ints, target: Target, weight: Ints, seed: int, trees: range
+    codes: list[Ints], levels: Ints, target: Response, weight: Ints, seed: int, trees: range
 ) -> Floats:
     """(trees, levels.sum()) One draw per tree from the posterior of every level's mean target."""
     normal = _normals(seed, trees, int(levels.sum()) + target.classes)

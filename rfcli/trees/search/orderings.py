@@ -11,14 +11,13 @@ from typing import Protocol
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Ints
-from rfcli.trees.layouts import END_TO_END, Layout, layout_for
+from rfcli.trees.constants import MOST_CLASSES_IN_TURN
+from rfcli.trees.search.layouts import END_TO_END, Layout, layout_for
 
 Term = Callable[[Ints], Ints]
 """A function of one class's weight, such as its square, that a criterion sums over classes."""
 ClassTerms = tuple[Ints, Ints, Ints]
 """The weight on the left; and the sum of a term over classes, left and right."""
-
-_MOST_CLASSES_IN_TURN = 5
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Ordering(Protocol):
     layout: Layout
     """Of the results."""
 
-    def left_sums(self, lane: Ints) -> Ints:
+    def left_sums(self, stat: Ints) -> Ints:
         """Sums of a number per draw, given as (draws, nodes)."""
 
     def class_terms(self, classes: Classes, term: Term) -> ClassTerms:
@@ -98,14 +97,14 @@ class Sorted:
     def _in_order(self, values: Ints, index: Ints) -> Ints:
         return self.layout.gather(values.ravel(self.layout.order), index)
 
-    def left_sums(self, lane: Ints) -> Ints:
-        return self.layout.accumulate(self._in_order(lane, self.draw))
+    def left_sums(self, stat: Ints) -> Ints:
+        return self.layout.accumulate(self._in_order(stat, self.draw))
 
     def class_terms(self, classes: Classes, term: Term) -> ClassTerms:
         most = int(np.maximum.reduce(classes.count))
         moved = self._in_order(classes.weight, self.draw)
         of_draw = self._in_order(classes.of_draw, self.draw)
-        if most <= _MOST_CLASSES_IN_TURN:
+        if most <= MOST_CLASSES_IN_TURN:
             return self._class_by_class(moved, of_draw, most, term)
         return self._draw_by_draw(moved, of_draw, classes, term)
 
@@ -159,23 +158,23 @@ class Counted:
         self.ranks, self.low, self.span, self.node, self.source = ranks, low, span, node, layout
         self.layout = layout_for(span, len(node))
 
-    def left_sums(self, lane: Ints) -> Ints:
+    def left_sums(self, stat: Ints) -> Ints:
         if self.span == 2:
-            return self._two_sums(lane)
-        if self.has_runs and self.source is END_TO_END and len(lane) > 4 * self.span:
+            return self._two_sums(stat)
+        if self.has_runs and self.source is END_TO_END and len(stat) > 4 * self.span:
             # Adding to one cell twice running is slow, so neighbours go to two tables.
             cell, size = self._cells(1, tables=2), self.span * len(self.node)
             cell.ravel("F")[1::2] += size
-            both = self._count(cell, lane, 2 * size)
+            both = self._count(cell, stat, 2 * size)
             return self._running(both[:size] + both[size:])
-        return self._running(self._count(self._cells(1), lane, self.span * len(self.node)))
+        return self._running(self._count(self._cells(1), stat, self.span * len(self.node)))
 
-    def _two_sums(self, lane: Ints) -> Ints:
+    def _two_sums(self, stat: Ints) -> Ints:
         """Two ranks need no scattering: one masked sum, and the node's total."""
-        source, sums = self.source, np.empty((2, len(self.node)), lane.dtype, self.layout.order)
-        values = source.select(lane, self.node)
+        source, sums = self.source, np.empty((2, len(self.node)), stat.dtype, self.layout.order)
+        values = source.select(stat, self.node)
         values *= self.ranks == self.low
-        sums[0], sums[1] = source.reduce(np.add, values), source.reduce(np.add, lane)[self.node]
+        sums[0], sums[1] = source.reduce(np.add, values), source.reduce(np.add, stat)[self.node]
         return sums
 
     def _cells(self, classes: int, tables: int = 1) -> Ints:
@@ -192,9 +191,9 @@ class Counted:
         cell += first
         return cell
 
-    def _count(self, cell: Ints, lane: Ints, size: int) -> Ints:
-        sums, order = np.zeros(size, lane.dtype), self.source.order
-        values = self.source.select(lane, self.node).ravel(order)
+    def _count(self, cell: Ints, stat: Ints, size: int) -> Ints:
+        sums, order = np.zeros(size, stat.dtype), self.source.order
+        values = self.source.select(stat, self.node).ravel(order)
         np.add.at(sums, cell.ravel(order).astype(np.intp), values)
         return sums
 

@@ -11,14 +11,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Ints
-from rfcli.trees.blocks import CELLS_IN_A_LOT, descending, lots, similar_runs
-from rfcli.trees.candidates import Candidates
-from rfcli.trees.layouts import END_TO_END
-from rfcli.trees.orderings import Counted, Sorted
-
-_BINS_PER_ROOT = 2.5
-"""Bins cost their number, and open ones their draws, so the root of the draws balances them."""
-_CELLS_WORTH_A_SORT = 10_000
+from rfcli.trees.constants import BINS_PER_ROOT, CELLS_IN_A_LOT, CELLS_WORTH_A_SORT
+from rfcli.trees.search.blocks import descending, lots, similar_runs
+from rfcli.trees.search.candidates import Candidates
+from rfcli.trees.search.layouts import END_TO_END
+from rfcli.trees.search.orderings import Counted, Sorted
 
 
 class Binned(Counted):
@@ -26,7 +23,7 @@ class Binned(Counted):
 
     def __init__(self, candidates: Candidates, which: Ints) -> None:
         draws, self.candidates, self.which = len(candidates.cells), candidates, which
-        bins = int(_BINS_PER_ROOT * math.sqrt(draws))
+        bins = int(BINS_PER_ROOT * math.sqrt(draws))
         lowest = candidates.low.take(which)
         bits = np.frexp((candidates.high.take(which) - lowest) // bins)[1].astype(lowest.dtype)
         of_draw = np.empty((draws, len(which)), np.min_scalar_type(bins), "F")
@@ -41,18 +38,18 @@ class Binned(Counted):
         self.lowest, self.bits = lowest, bits
         self._counted: dict[int, tuple[Ints, Ints]] = {}
 
-    def left_sums(self, lane: Ints) -> Ints:
-        """Each lane is counted once, and kept so that no other can take its `id`."""
-        if id(lane) not in self._counted:
-            sums = np.empty((self.span, len(self.node)), lane.dtype, "F")
-            for lot in lots(len(self.node), len(lane)):
+    def left_sums(self, stat: Ints) -> Ints:
+        """Each stat is counted once, and kept so that no other can take its `id`."""
+        if id(stat) not in self._counted:
+            sums = np.empty((self.span, len(self.node)), stat.dtype, "F")
+            for lot in lots(len(self.node), len(stat)):
                 some = Counted(
                     self.ranks[:, lot], self.low[lot], self.span, self.node[lot], END_TO_END
                 )
                 some.has_runs = False
-                sums[:, lot] = some.left_sums(lane)
-            self._counted[id(lane)] = lane, sums
-        return self._counted[id(lane)][1]
+                sums[:, lot] = some.left_sums(stat)
+            self._counted[id(stat)] = stat, sums
+        return self._counted[id(stat)][1]
 
     def rank_at(self, cut: Ints, index: Ints) -> Ints:
         return self.lowest + ((cut + 1) << self.bits) - 1
@@ -70,7 +67,7 @@ class Binned(Counted):
         start = inside.searchsorted(np.arange(len(having) + 1) * draws)
         size = start[1:] - start[:-1]
         by_size = descending(size)
-        for run in similar_runs(size.take(by_size) + 1, CELLS_IN_A_LOT // 4, _CELLS_WORTH_A_SORT):
+        for run in similar_runs(size.take(by_size) + 1, CELLS_IN_A_LOT // 4, CELLS_WORTH_A_SORT):
             some = by_size[run]
             place = np.arange(size[some[0]] + 1)
             draw = inside.take(start.take(some)[:, None] + place, mode="clip").T - some * draws
@@ -105,13 +102,13 @@ class Opened(Sorted):
         self.bin = gather(binned.ranks.T, draw + lists * draws) + own * binned.span
         self.draw = draw + self.node * draws
 
-    def left_sums(self, lane: Ints) -> Ints:
+    def left_sums(self, stat: Ints) -> Ints:
         """Those of the sorted draws, and of the closed bins before each."""
-        by_bin = END_TO_END.select(self.binned.left_sums(lane), self.lists)
+        by_bin = END_TO_END.select(self.binned.left_sums(stat), self.lists)
         closed = by_bin.copy("F")
         closed[1:] -= by_bin[:-1]
         closed *= self.is_closed
-        sums = super().left_sums(lane)
+        sums = super().left_sums(stat)
         sums += self._in_order(END_TO_END.accumulate(closed), self.bin)
         sums[-1] = by_bin[-1]
         return sums

@@ -7,17 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.arrays import Array, Ints
+from rfcli.trees.constants import CELLS_IN_A_LOT, CELLS_IN_CACHE, DRAWS_WORTH_A_CALL
 from rfcli.trees.draws import Draws
-from rfcli.trees.layouts import END_TO_END, Layout, layout_for
-
-_CELLS_AT_ONCE = 1 << 16
-CELLS_IN_A_LOT = 3 << 16
-_DRAWS_WORTH_A_CALL = 2500
-"""From here on, a call for each column is cheaper than adding its offset to every row."""
+from rfcli.trees.search.layouts import END_TO_END, Layout, layout_for
 
 
 @dataclass
-class Block:
+class NodeBlock:
     """Padding repeats a node's last draw with no weight, so it changes no sum and adds no cut."""
 
     draws: Ints
@@ -43,20 +39,20 @@ class Block:
         if self.layout is not END_TO_END:
             return table.take(self.row[:, None] + start, mode="wrap").reshape(draws, -1)
         cells = np.empty((*column.shape, draws), table.dtype)
-        if draws >= _DRAWS_WORTH_A_CALL:
+        if draws >= DRAWS_WORTH_A_CALL:
             for rows, of_node, out in zip(self.row.T, column.T, cells.swapaxes(0, 1), strict=True):
                 index = rows.astype(np.intp)
                 for one, into in zip(of_node.tolist(), out, strict=True):
                     table[one].take(index, mode="wrap", out=into)
         else:
-            step = max(1, _CELLS_AT_ONCE // self.row.size)
+            step = max(1, CELLS_IN_CACHE // self.row.size)
             for first in range(0, len(column), step):
                 slots = slice(first, first + step)
                 table.take(self.row.T + start[slots, :, None], mode="wrap", out=cells[slots])
         return cells.reshape(column.size, -1).T
 
 
-def pad(draws: Draws, start: Ints, size: Ints, slots: int) -> Block:
+def pad(draws: Draws, start: Ints, size: Ints, slots: int) -> NodeBlock:
     """The nodes that own these ranges of `draws`, largest first."""
     width, shortest = int(size[0]), int(size[-1])
     layout = layout_for(width, len(size) * slots)
@@ -67,7 +63,7 @@ def pad(draws: Draws, start: Ints, size: Ints, slots: int) -> Block:
             np.arange(shortest, width, dtype=size.dtype)[:, None], size, order=layout.order
         )
         np.copyto(padded[shortest:], filler, where=is_padding)
-    return Block(padded, draws.row(padded), draws.weight(padded), shortest, layout)
+    return NodeBlock(padded, draws.row(padded), draws.weight(padded), shortest, layout)
 
 
 def descending(size: Ints) -> Ints:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rfcli.arrays import Array, Ints
-from rfcli.trees.blocks import Block
-from rfcli.trees.candidates import Cuts
-from rfcli.trees.layouts import Layout
+from rfcli.trees.search.blocks import NodeBlock
+from rfcli.trees.search.candidates import Cuts
+from rfcli.trees.search.layouts import Layout
 
 
 class Splits(NamedTuple):
@@ -21,7 +21,7 @@ class Splits(NamedTuple):
     left_size: Ints
 
 
-def partition(draws: Ints, start: Ints, block: Block, cuts: Cuts) -> Splits:
+def partition(draws: Ints, start: Ints, block: NodeBlock, cuts: Cuts) -> Splits:
     """`start` is where the block's nodes begin in `draws`."""
     layout, padded = block.layout, slice(block.shortest, None)
     goes_left, is_real = cuts.cells <= cuts.at, block.weight[padded] != 0

@@ -1,39 +1,48 @@
 """From the two ranks on either side of a cut to a threshold between their values."""
 
-from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.trees.columns import Columns, finite
-from rfcli.trees.trees import LARGEST, Trees
+from rfcli.trees.trees import LARGEST, Trees, join
+
+
+class Batch(NamedTuple):
+    """Some grown trees."""
+
+    trees: Trees
+    cut_ranks: Ints | None
+    """(2, splits) The ranks either side of each cut, in node order, if thresholds are to come."""
 
 
 def thresholds(columns: Columns, column: Ints, at: Array, above: Array) -> Floats:
-    """Where `columns` has no values, each holds its ranks instead, until `with_thresholds`."""
+    """(splits,) 0 where `columns` keeps no values, until `joined_batches` reads them."""
     if not columns.ranked:
         return at
     if not columns.has_values:
-        return np.column_stack([at, above]).astype(np.uint32).view(np.float64).ravel()
+        return np.zeros(len(at))
     first = columns.first_value.take(column)
     return _between(*(columns.values.take(first + rank, mode="wrap") for rank in (at, above)))
 
 
-def with_thresholds(trees: Trees, columns: Columns) -> Trees:
-    """Read the values that `columns` does not keep from rows that have their ranks."""
+def joined_batches(batches: list[Batch], columns: Columns) -> Trees:
+    """The values that `columns` does not keep are read from rows that have their ranks."""
+    trees = join([batch.trees for batch in batches])
     if columns.x is None:
         return trees
     node = np.flatnonzero(trees.jump != 0)
-    node = node.take(trees.feature.take(node).argsort(kind="stable"))
+    by_feature = trees.feature.take(node).argsort(kind="stable")
+    rank = np.concatenate([batch.cut_ranks for batch in batches], axis=1).take(by_feature, axis=1)
+    node = node.take(by_feature)
     feature = trees.feature.take(node)
-    rank = trees.threshold.take(node).view(np.uint32).reshape(-1, 2).T
     value = finite(columns.x[_rows_of(columns, feature, rank), feature])
     is_level = columns.levels.take(feature) != 0
     value[:, is_level] = columns.values.take(rank[:, is_level] - 1)
-    threshold = trees.threshold.copy()
-    threshold[node] = _between(*value)
-    return replace(trees, threshold=threshold)
+    trees.threshold[node] = _between(*value)
+    return trees
 
 
 def _rows_of(columns: Columns, feature: Ints, rank: Ints) -> Ints:

@@ -7,27 +7,23 @@ sizes at a time fills far fewer blocks. The order of work changes no tree.
 import numpy as np
 
 from rfcli.arrays import Ints
-from rfcli.trees.blocks import descending
-from rfcli.trees.frontier import Nodes
-
-_BAND = 4
-"""The largest size in a band, over the smallest."""
-_CELLS_WORTH_BANDS = 40_000
-_CELLS_WORTH_A_LEVEL = 30_000
+from rfcli.trees.constants import BAND_RATIO, CELLS_WORTH_A_LEVEL, CELLS_WORTH_BANDS
+from rfcli.trees.grow.frontier import Nodes
+from rfcli.trees.search.blocks import descending
 
 
-class Waiting:
+class NodeScheduler:
     def __init__(self, slots: int) -> None:
         self.slots = slots
         self.parts: list[Nodes] = []
         self.floor: int | None = None
         """Nodes of this size or less wait."""
 
-    def exchange(self, nodes: Nodes) -> Nodes:
+    def next_nodes(self, nodes: Nodes) -> Nodes:
         """Given the open nodes, largest first: those to split now, likewise."""
         if self.floor is None:
             self.floor = self._floor_under(nodes.size)
-        elif self.floor and self._band_is_done(nodes):
+        elif self.floor and self._band_is_done(nodes, self.floor):
             nodes = Nodes.joined([*self.parts, nodes])
             nodes, self.parts = nodes.take(descending(nodes.size)), []
             self.floor = self._floor_under(nodes.size[nodes.size <= self.floor])
@@ -39,8 +35,8 @@ class Waiting:
 
     def _floor_under(self, size: Ints) -> int:
         """Of the band that begins with the first of these sizes; 0 if they are too few to part."""
-        return int(size[0]) // _BAND if size.sum() * self.slots > _CELLS_WORTH_BANDS else 0
+        return int(size[0]) // BAND_RATIO if size.sum() * self.slots > CELLS_WORTH_BANDS else 0
 
-    def _band_is_done(self, nodes: Nodes) -> bool:
+    def _band_is_done(self, nodes: Nodes, floor: int) -> bool:
         """A few stragglers can as well go along with the next band."""
-        return nodes.size[nodes.size > self.floor].sum() * self.slots < _CELLS_WORTH_A_LEVEL
+        return nodes.size[nodes.size > floor].sum() * self.slots < CELLS_WORTH_A_LEVEL

@@ -1,0 +1,1 @@
+"""Sending rows down trees, and adding up their leaves."""
