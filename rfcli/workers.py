@@ -38,7 +38,7 @@ def warm_up(jobs: int, function: str) -> None:
     """Start `jobs - 1` workers, and have each call `module:function`. This may fork."""
     for worker in _pool.grown_to(jobs - 1, may_fork=True):
         with suppress(BrokenExecutor):  # The next map reports it.
-            worker.submit(_call_by_name, function)
+            _pool.warming[worker] = worker.submit(_call_by_name, function)
 
 
 def shared_map(
@@ -55,8 +55,10 @@ def shared_map(
     A task's exception is raised here. The work of a worker that dies is redone, with a warning.
     """
     wanted = max(0, min(jobs - 1, len(items) if head_start else len(items) - 1))
-    is_worth_starting = seconds + _pool.shareable_seconds >= START_SECONDS
-    workers = _pool.grown_to(wanted) if is_worth_starting else _pool.workers[:wanted]
+    if seconds + _pool.shareable_seconds >= START_SECONDS:
+        workers = _pool.grown_to(wanted)
+    else:
+        workers = [each for each in _pool.workers[:wanted] if head_start or _pool.is_warm(each)]
     started = time.perf_counter()
     yield from _shared(task, items, workers, head_start) if workers else map(task, items)
     _pool.shareable_seconds += (time.perf_counter() - started) * bool(wanted)
@@ -124,7 +126,11 @@ class _Pool:
         self.workers: list[Any] = []
         self.lifeline: tuple[Any, ...] = ()
         """A pipe that only this process can write to. Workers end when it closes."""
+        self.warming: dict[Any, Future] = {}
         self.shareable_seconds = 0.0
+
+    def is_warm(self, worker: Any) -> bool:
+        return worker not in self.warming or self.warming[worker].done()
 
     def grown_to(self, count: int, may_fork: bool = False) -> list[Any]:
         """Up to `count` workers, the oldest first."""

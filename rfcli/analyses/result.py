@@ -30,7 +30,6 @@ from rfcli.render.prose import Prose
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import S, Setup
 from rfcli.runs.tables import OnDemand, Tables
-from rfcli.words import Message
 from rfcli.workers import shared_map
 
 if TYPE_CHECKING:
@@ -210,9 +209,7 @@ class Result(Generic[S]):
         self.folder.info["findings"] = [finding._asdict() for finding in self.findings]
 
 
-def draw(
-    placed: Sequence[tuple[RunFolder, Plot]], jobs: int, warn: Callable[[Message], None]
-) -> None:
+def draw(placed: Sequence[tuple[RunFolder, Plot]], jobs: int, warn: Callable[[Any], None]) -> None:
     """Many runs' figures as one batch, which keeps every process busy."""
     placed = sorted(placed, key=lambda each: each[1].name not in _SLOW_FIGURES)
     plots, head_start = (
@@ -230,7 +227,7 @@ def draw(
         warn(text)
 
 
-def _render(plot: Plot) -> tuple[dict[str, bytes], set[Message]]:
+def _render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
     from rfcli.render.figures.rendering import render
 
     return render(plot)

@@ -13,7 +13,7 @@ from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.fonts import CHINESE_SAMPLE, Fonts
 from rfcli.render.figures.plot import Plot
 from rfcli.render.figures.settings import FigureSettings
-from rfcli.words import Message, Words
+from rfcli.words import Words
 
 # No dates, so that two runs give the same bytes. Harder PNG compression saves a sixth of the size
 # and costs as much time as drawing.
@@ -24,7 +24,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def render(plot: Plot) -> tuple[dict[str, bytes], set[Message]]:
+def render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
     """The content of each file by name, and any warnings."""
     with painted(plot) as canvas:
         files = {f"{plot.name}.{kind}": _save(canvas, kind) for kind in plot.settings.formats}
