@@ -77,41 +77,54 @@ class Experiment:
         """How each column was read, and the split."""
         return self.run("data")
 
-    def train(self, *, refit: bool = False) -> Result[Any]:
-        """Fit and score the models. With `refit`, the result's model has seen all labelled rows."""
+    def train(self, *, refit: bool = False, cluster: str | None = None) -> Result[Any]:
+        """Fit and score the models. With `refit`, the result's model has seen all labelled rows.
+
+        The members of `auto` are fitted on the Dask scheduler at `cluster`, if there is one.
+        """
+        self.session.cluster = cluster
         return self.run("train", refit=refit)
 
     def sweep(self, *, cluster: str | None = None) -> Result[Any]:
         """Try many settings, here or on the Dask scheduler at `cluster`, and name the best."""
-        return self.run("sweep", cluster=cluster)
+        self.session.cluster = cluster
+        return self.run("sweep")
 
     def importance(self) -> Result[Any]:
         """Rank the features, and find which way each acts."""
         return self.run("importance")
 
     def predict(
-        self, table: pd.DataFrame | PathLike, *, explain: bool = False, **reading: Any
+        self,
+        table: pd.DataFrame | PathLike,
+        *,
+        explain: bool = False,
+        model: str | None = None,
+        **reading: Any,
     ) -> Result[Any]:
         """Apply the run's saved model, or else a newly trained one, and score labelled rows.
 
-        `explain` adds SHAP values. `reading` holds keys of `data` that describe the new table.
+        `explain` adds SHAP values, and `model` names a compared model or `best`.
+        `reading` holds keys of `data` that describe the new table.
         """
         session = replace(self.session, notes=[], warnings=[])
         with speaking(self.config.figures.language):
             return Analysis.named("predict").run(
-                session, trained=self.trained(), explain=explain,
+                session, trained=self.trained(), explain=explain, model=model,
                 table=table if isinstance(table, pd.DataFrame) else Path(table),
                 reading=validate(Document({"data": reading})).data,
             )  # fmt: skip
 
-    def report(self, folder: PathLike | None = None, *, figures: bool = True) -> Path:
+    def report(
+        self, folder: PathLike | None = None, *, figures: bool = True, refit: bool = False
+    ) -> Path:
         """Write the whole analysis, by default in a dated folder, and return its page."""
         from rfcli.render.page import PAGE
         from rfcli.report.writing import write_report
 
         out = None if folder is None else Path(folder)
         with speaking(self.config.figures.language):
-            return write_report([self.session], out, figures)[1].home / PAGE
+            return write_report([self.session], out, figures, refit)[1].home / PAGE
 
     def run(self, analysis: str, **options: Any) -> Result[Any]:
         """Any analysis, by name."""
@@ -124,14 +137,14 @@ class Experiment:
         with recording(analysis, self.config, out, frame, warn=warn) as folder:
             return self._completed(analysis, folder, figures, **options)
 
-    def resume(self, figures: bool, cluster: str | None = None) -> Result[Any]:
+    def resume(self, figures: bool) -> Result[Any]:
         """Finish the sweep that this experiment was opened from, in its own folder."""
         run = self.session.source_run
         assert run is not None
         if run.info.get("data_hash") not in (None, self.session.dataset.hash):
             raise InputError.of("tuning.data_changed", path=run.path, config=run.path / CONFIG)
         with reopened(run) as folder:
-            return self._completed("sweep", folder, figures, resume=True, cluster=cluster)
+            return self._completed("sweep", folder, figures, resume=True)
 
     def trained(self) -> Result[Any]:
         """The source run's own training, or else a new one."""

@@ -1,7 +1,7 @@
 """A result's tables, files and model: as an analysis makes them, or as a run folder holds them."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,10 +19,11 @@ from rfcli.evaluation.scoring import Scored
 from rfcli.io.writing import Append, as_read_back, table_writer
 from rfcli.models.predictor import Predictor
 from rfcli.models.storage.file import can_save, load, save
-from rfcli.runs.creation import OUTPUTS, new_run
+from rfcli.runs.creation import OUTPUTS, new_run, slug
 from rfcli.runs.finding import remember
 from rfcli.runs.folder import CONFIG, LOG, MODEL, RECORD, RunFolder
-from rfcli.runs.record import Setup
+from rfcli.runs.record import SavedModel, Setup
+from rfcli.runs.tables import OnDemand
 from rfcli.words import message
 
 FRAME = "table.csv.gz"
@@ -39,6 +40,7 @@ class Draft:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: dict[str, str | Config] = field(default_factory=dict)
     model: Predictor | None = None
+    other_models: list[Predictor] = field(default_factory=list)
     held_out: list[Scored] = field(default_factory=list)
     """What scored each model of the table `metrics`, the main one first."""
     seconds: dict[str, float] = field(default_factory=dict)
@@ -61,6 +63,19 @@ class Draft:
     @property
     def table_names(self) -> list[str]:
         return list(self.tables)
+
+    @property
+    def models(self) -> dict[str, Predictor]:
+        return {each.settings.label: each for each in (self.model, *self.other_models) if each}
+
+    @property
+    def model_files(self) -> dict[str, str]:
+        """Numbered, as two names may differ only in what a file's name cannot hold."""
+        return {
+            label: f"model_{number}_{slug(label)}.npz" if number else MODEL
+            for number, (label, predictor) in enumerate(self.models.items())
+            if can_save(predictor)
+        }
 
     @contextmanager
     def stream(self, name: str) -> Iterator[Append]:
@@ -87,8 +102,8 @@ class Draft:
                 write_config(folder, name, content, self.session.frame)
             else:
                 folder.write_text(name, content)
-        if self.model is not None and can_save(self.model):
-            save(self.model, folder.file(MODEL))
+        for label, name in self.model_files.items():
+            save(self.models[label], folder.file(name))
         for label, seconds in self.seconds.items():
             folder.log(f"fitted {label} in {seconds:.3f} s")
 
@@ -104,6 +119,13 @@ class Stored:
     @cached_property
     def model(self) -> Predictor | None:
         return load(path) if (path := self.folder.model_path) else None
+
+    @cached_property
+    def models(self) -> Mapping[str, Predictor]:
+        folder = self.folder
+        files = folder.summary(SavedModel).saved_models or {folder.setup.model: MODEL}
+        labels = [label for label, name in files.items() if folder.owns(name)]
+        return OnDemand(labels, lambda label: load(folder.path / files[label]))
 
     def table(self, name: str, rows: int | None = None) -> pd.DataFrame:
         return self.folder.read_table(name, rows)

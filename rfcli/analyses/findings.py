@@ -9,7 +9,7 @@ from rfcli.analyses.scores import Scores, above_zero
 from rfcli.config import Config
 from rfcli.data.names import match_names
 from rfcli.data.settings import NO_GROUP
-from rfcli.metrics.names import BASELINE, higher_is_better
+from rfcli.metrics.names import higher_is_better
 from rfcli.render.document import Finding
 from rfcli.render.prose import Prose, number
 from rfcli.runs.record import Setup
@@ -38,7 +38,7 @@ def in_scores(scores: Scores, config: Config, say: Prose) -> Iterator[Finding]:
     texts = {
         "chance": _chance(scores, say),
         "out_of_bag_gap": _out_of_bag_gap(scores, say),
-        "beaten": _beaten(scores, say),
+        "beaten": _beaten(scores, config, say),
         "narrow_intervals": _narrow_intervals(scores, config.model.interval, say),
         "few_rows": _few_rows(scores.lead, say),
         "few_votes": _few_votes(scores, say),
@@ -79,11 +79,13 @@ def _out_of_bag_gap(scores: Scores, say: Prose) -> str | None:
     )  # fmt: skip
 
 
-def _beaten(scores: Scores, say: Prose) -> str | None:
+def _beaten(scores: Scores, config: Config, say: Prose) -> str | None:
     metric, comparison = scores.lead["metric"], scores.comparison
     if comparison is None:
         return None
-    rivals = where(comparison[comparison["model"] != BASELINE], metric=metric)
+    # That a search finds a better model is its answer, and no trouble.
+    compared = comparison["model"].isin([model.label for model in config.compare])
+    rivals = where(comparison[compared], metric=metric)
     leads = rivals[["value", "low"]]
     if not higher_is_better(metric):
         leads = -rivals[["value", "high"]].rename(columns={"high": "low"})

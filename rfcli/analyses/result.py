@@ -131,6 +131,11 @@ class Result(Generic[S]):
         return self.contents.model
 
     @property
+    def models(self) -> Mapping[str, Predictor]:
+        """Every model of a training run, by name."""
+        return self.contents.models
+
+    @property
     def notes(self) -> list[str]:
         """The choices that were made along the way."""
         return list(map(self.say.of, self.setup.notes))

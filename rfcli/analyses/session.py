@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,8 @@ from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.evaluation.scoring import Scored, cross_validate
 from rfcli.metrics.names import applies, headline
+from rfcli.models.fits import Fits
 from rfcli.models.fitting import Training, train
-from rfcli.models.kind import POSTPROCESS_KEYS
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import ModelSettings
 from rfcli.models.storage.file import load
@@ -54,10 +54,14 @@ class Session:
     """The table, where it was given in place of a file."""
     jobs: int = 1
     reporter: Reporter = field(default_factory=Reporter)
+    cluster: str | None = None
+    """The address of the Dask scheduler that fits the members of blends."""
     notes: list[Message] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
     _dataset: Dataset | None = None
-    _trainings: dict[tuple[str, int], Training] = field(default_factory=dict)
+    _trainings: dict[str, Training] = field(default_factory=dict)
+    _out_of_fold: dict[str, Scored] = field(default_factory=dict)
+    _fits: Fits | None = None
     _held_out: dict[str, Scored] = field(default_factory=dict)
 
     def note(self, text: Message) -> None:
@@ -125,16 +129,24 @@ class Session:
             held_out={part.model: part.split for part in held_out},
         )
 
-    def training(self, settings: ModelSettings, seed: int | None = None) -> Training:
-        """The model fitted on the training rows. No trees are grown twice."""
-        key = (settings.model_dump_json(), self.config.seed if seed is None else seed)
-        if key not in self._trainings:
-            sample, schema = self.dataset.train, self.dataset.schema
-            model = self._cut_from_earlier(settings, key[1]) or self._saved_model(settings, key[1])
+    @property
+    def fits(self) -> Fits:
+        """On the training rows, so that no trees are grown twice."""
+        self._fits = self._fits or self.fits_on(self.dataset.train)
+        self._fits.cluster = self.cluster
+        return self._fits
+
+    def fits_on(self, rows: Sample) -> Fits:
+        return Fits(rows, self.config.seed, self.jobs, self.cluster)
+
+    def training(self, settings: ModelSettings) -> Training:
+        """The model fitted on the training rows."""
+        if (key := settings.model_dump_json()) not in self._trainings:
+            model = self._saved_model(settings)
             with self.progress(message("progress.fit", model=settings.label)) as progress:
                 self._trainings[key] = train(
-                    settings, sample, seed=key[1], jobs=self.jobs,
-                    schema=schema, progress=progress, model=model,
+                    settings, self.dataset.train, seed=self.config.seed, jobs=self.jobs,
+                    schema=self.dataset.schema, progress=progress, model=model, fits=self.fits,
                 )  # fmt: skip
         return self._trainings[key]
 
@@ -153,13 +165,13 @@ class Session:
         tunings = self.config.tunings if self.is_tuned(settings) else ()
         return self.dataset.test is not None and all(tuning.rows == rows for tuning in tunings)
 
-    def learn(self, settings: ModelSettings, rows: Sample) -> Predictor:
+    def learn(self, settings: ModelSettings, rows: Sample, fits: Fits | None = None) -> Predictor:
         """All that is learned from data, from these rows alone: a sweep's choice too."""
         seed, jobs = self.config.seed, self.jobs
         if self.is_tuned(settings):
             self.note(message("fit.chosen_again"))
             settings = choose_again(self.config.tunings, settings, rows, seed=seed, jobs=jobs)
-        return train(settings, rows, seed=seed, jobs=jobs).predictor
+        return train(settings, rows, seed=seed, jobs=jobs, fits=fits).predictor
 
     def held_out(self, settings: ModelSettings) -> Scored:
         """The most direct honest evidence there is: test rows, folds, or out-of-bag rows."""
@@ -192,30 +204,32 @@ class Session:
         return self.out_of_fold(settings)
 
     def out_of_fold(self, settings: ModelSettings) -> Scored:
-        plan, learn = FoldPlan.of(self.config.split), partial(self.learn, settings)
-        with self.progress(message("progress.folds", model=settings.label)) as progress:
-            sample = self.dataset.train
-            return cross_validate(settings.label, learn, sample, plan, self.jobs, progress)
+        self.cross_validate([settings])
+        return self._out_of_fold[settings.model_dump_json()]
 
-    def _cut_from_earlier(self, settings: ModelSettings, seed: int) -> Any:
-        """A forest's first k trees are the k-tree forest."""
-        for (_, earlier_seed), training in self._trainings.items():
-            earlier, model = training.predictor.settings, training.predictor.model
-            if earlier_seed != seed or _recipe(earlier) != _recipe(settings):
-                continue
-            if earlier.trees == settings.trees:
-                return model
-            if earlier.trees > settings.trees and settings.traits.is_forest:
-                return model.first(settings.trees)  # type: ignore[attr-defined]
-        return None
+    def cross_validate(self, models: Sequence[ModelSettings]) -> None:
+        """Have `out_of_fold` ready for models that share their fits in each fold."""
+        due = {key: m for m in models if (key := m.model_dump_json()) not in self._out_of_fold}
+        if not due:
+            return
 
-    def _saved_model(self, settings: ModelSettings, seed: int) -> Any:
+        def learn(rows: Sample) -> list[Predictor]:
+            fits = self.fits_on(rows)
+            return [self.learn(settings, rows, fits) for settings in due.values()]
+
+        labels, plan = [model.label for model in due.values()], FoldPlan.of(self.config.split)
+        with self.progress(message("progress.folds", model=labels[0])) as progress:
+            scored = cross_validate(labels, learn, self.dataset.train, plan, self.jobs, progress)
+        self._out_of_fold |= zip(due, scored, strict=True)
+
+    def _saved_model(self, settings: ModelSettings) -> Any:
         """The source run's model, if fitting again would give that very model."""
         path = self.source_run and self.source_run.model_path
-        is_main = (settings, seed) == (self.config.model, self.config.seed)
-        # Another library's forest is saved without its bags, and so its out-of-bag scores.
-        is_foreign = settings.traits.averages and not settings.traits.is_forest
-        if not path or not is_main or self.overridden or is_foreign:
+        is_main = settings == self.config.model
+        # Another library's forest is saved without its bags, and a blend without its idle members.
+        kind = settings.traits
+        is_partial = kind.blends or (kind.averages and not kind.is_forest)
+        if not path or not is_main or self.overridden or is_partial:
             return None
         run, task = RunFolder.open(path.parent), self.dataset.train.task
         stored = run.summary(SavedModel)
@@ -232,10 +246,6 @@ class Session:
             self.note(message("fit.saved"))
             return saved.model
         return None
-
-
-def _recipe(settings: ModelSettings) -> dict[str, Any]:
-    return settings.model_dump(exclude={"name", "trees", *POSTPROCESS_KEYS})
 
 
 def _check_target_size(dataset: Dataset) -> None:

@@ -20,6 +20,12 @@ app = Typer(
 
 _SOURCE = "A preset, a YAML config, a table (with --target), a run folder, or latest."
 Source = Annotated[str | None, Argument(metavar="SOURCE", help=_SOURCE, show_default=False)]
+Refit = Annotated[
+    bool, Option("--refit", help="After evaluating, save models fitted on all labelled rows.")
+]
+Cluster = Annotated[
+    str | None, text_option("ADDRESS", "The Dask scheduler for trials and for auto's members.")
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -62,9 +68,8 @@ def data(shared: Shared, source: Source = None) -> None:
 def train(
     shared: Shared,
     source: Source = None,
-    refit: Annotated[
-        bool, Option("--refit", help="After evaluating, save a model fitted on all labelled rows.")
-    ] = False,
+    refit: Refit = False,
+    cluster: Cluster = None,
 ) -> None:
     """Fit a model, evaluate it and save it.
 
@@ -74,7 +79,7 @@ def train(
       rf train my.csv --target y --refit
     """
     with handled(shared.asks_for_chinese):
-        launch.command("train", source, shared, refit=refit)
+        launch.command("train", source, shared, cluster=cluster, refit=refit)
 
 
 @app.command()
@@ -85,7 +90,7 @@ def sweep(
     repeats: Annotated[str | None, text_option("N", "Model seeds per setting.")] = None,
     sample: Annotated[str | None, text_option("N", "Try N random settings of the grid.")] = None,
     resume: Annotated[bool, Option("--resume", help="Finish a sweep that stopped early.")] = False,
-    cluster: Annotated[str | None, text_option("ADDRESS", "Fit on this Dask scheduler.")] = None,
+    cluster: Cluster = None,
 ) -> None:
     """Vary the settings and find the best.
 
@@ -136,6 +141,12 @@ def predict(
         bool, Option("--force", help="Let --to replace a file that rf did not write.")
     ] = False,
     explain: Annotated[bool, Option("--explain", help="Add each row's SHAP values.")] = False,
+    model: Annotated[
+        str | None, text_option("NAME", "One of the compared models, or best.")
+    ] = None,
+    probability: Annotated[
+        bool, Option("--probability", help="Give --to probabilities in place of classes.")
+    ] = False,
 ) -> None:
     """Apply a saved model to a new table.
 
@@ -146,7 +157,16 @@ def predict(
       rf predict latest new.csv --to answers.csv
     """
     with handled(shared.asks_for_chinese):
-        launch.predict(run, shared, file, to, force=force, explain=explain)
+        launch.predict(
+            run,
+            shared,
+            file,
+            to,
+            force=force,
+            explain=explain,
+            model=model,
+            probability=probability,
+        )
 
 
 @app.command()
@@ -160,6 +180,8 @@ def report(
             "--check", help="Recompute, write nothing, and exit 3 if the stored numbers differ."
         ),
     ] = False,
+    refit: Refit = False,
+    cluster: Cluster = None,
 ) -> None:
     """Write one HTML page and all the figures.
 
@@ -172,7 +194,7 @@ def report(
       rf report my.csv --target y --language zh
     """
     with handled(shared.asks_for_chinese):
-        launch.report(sources or [None], shared, check)
+        launch.report(sources or [None], shared, check, refit, cluster)
 
 
 @app.command()

@@ -33,9 +33,15 @@ owns_process = False
 
 
 def command(
-    name: str, source: str | None, shared: Shared, flags: Flags | None = None, **options: Any
+    name: str,
+    source: str | None,
+    shared: Shared,
+    flags: Flags | None = None,
+    cluster: str | None = None,
+    **options: Any,
 ) -> None:
     experiment = _experiment(name, source, shared, flags)
+    experiment.session.cluster = cluster
     _show(experiment.record(name, shared.out, not shared.no_figures, **options))
 
 
@@ -49,7 +55,8 @@ def resume(source: str | None, shared: Shared, flags: Flags, cluster: str | None
     if run.status == "done":
         terminal.say(message("terminal.finished", path=run.path))
     else:
-        _show(experiment.resume(not shared.no_figures, cluster))
+        experiment.session.cluster = cluster
+        _show(experiment.resume(not shared.no_figures))
 
 
 def predict(argument: str, shared: Shared, table: Path, to: Path | None, **options: Any) -> None:
@@ -69,12 +76,15 @@ def predict(argument: str, shared: Shared, table: Path, to: Path | None, **optio
     _show(result, message("terminal.model_of", source=source.text), *wrote)
 
 
-def report(sources: Sequence[str | None], shared: Shared, check: bool) -> None:
+def report(
+    sources: Sequence[str | None], shared: Shared, check: bool, refit: bool, cluster: str | None
+) -> None:
     shared = replace(shared, no_figures=shared.no_figures or check)
     warn_once = cache(terminal.warn)
     sessions = [_experiment("report", source, shared).session for source in sources]
     for session in sessions:
         session.reporter = replace(session.reporter, warn=warn_once)
+        session.cluster = cluster
     terminal.language = sessions[0].config.figures.language
     if check:
         from rfcli.report.check import check_report
@@ -87,7 +97,7 @@ def report(sources: Sequence[str | None], shared: Shared, check: bool) -> None:
     from rfcli.render.page import PAGE
     from rfcli.report.writing import write_report
 
-    written, folder = write_report(sessions, shared.out, not shared.no_figures)
+    written, folder = write_report(sessions, shared.out, not shared.no_figures, refit)
     terminal.show_report(written, folder.home, Words(terminal.language))
     terminal.say(message("terminal.open", path=folder.home / PAGE))
     terminal.say(message("terminal.saved", path=folder.home))

@@ -27,6 +27,8 @@ class Config(Settings):
     compare: tuple[ModelSettings, ...] = Field(
         default=None, validate_default=True, max_length=MAX_COMPARED
     )
+    search: bool = False
+    """Whether training also looks for the best forest and the best model."""
     metrics: tuple[str, ...] = ()
     sweep: SweepSettings = Field(default_factory=SweepSettings)
     importance: ImportanceSettings = Field(default_factory=ImportanceSettings)

@@ -110,19 +110,21 @@ def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
 
 
 def cross_validate(
-    label: str,
-    learn: Callable[[Sample], Predictor],
+    labels: Sequence[str],
+    learn: Callable[[Sample], Sequence[Predictor]],
     sample: Sample,
     plan: FoldPlan,
     jobs: int,
     progress: Progress | None = None,
-) -> Scored:
-    """Each row is answered by a model that never saw it. With times, the earliest have none."""
+) -> list[Scored]:
+    """Each row is answered by models that never saw it. With times, the earliest have none."""
 
-    def answer(fitted: Sample, held: Sample) -> Scored:
-        return Scored.of(label, "cv", learn(fitted), held, jobs)
+    def answer(fitted: Sample, held: Sample) -> list[Scored]:
+        models = zip(labels, learn(fitted), strict=True)
+        return [Scored.of(label, "cv", predictor, held, jobs) for label, predictor in models]
 
-    return pooled(plan.cross_fit(sample, answer, progress), sample)
+    folds = plan.cross_fit(sample, answer, progress)
+    return [pooled([(rows, own[at]) for rows, own in folds], sample) for at in range(len(labels))]
 
 
 def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:

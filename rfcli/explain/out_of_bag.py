@@ -1,6 +1,7 @@
 """Permutation importance tree by tree, each on the rows that it did not see."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.tree_shuffles import FEWEST_ROWS, TreeRun, TreeShuffler
-from rfcli.models.ensemble import Ensemble
+from rfcli.models.ensemble import LOG_LINKS, Ensemble
 from rfcli.parallel import Progress
 from rfcli.trees.ragged import equal_slices
 from rfcli.trees.trees import Trees
@@ -49,6 +50,8 @@ def per_tree_effects(
     `rows` are in random order. They are `held_out` if no tree saw any row of the sample.
     """
     trees, loss = forest.trees, ROW_LOSSES[metric or sample.task.row_loss]
+    if forest.link in LOG_LINKS:
+        trees = replace(trees, entry_value=forest.inverse_link(trees.entry_value))
     shuffler = TreeShuffler(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
     unseen_share = 1 if held_out else 1 / math.e
     runs, votes = [], np.zeros(len(rows), np.int32)

@@ -72,7 +72,7 @@ class TreeRules:
     def _answer(self, node: int) -> tuple[str, float | None]:
         value = self._value[node]
         if not self.schema.task.predicts_classes:
-            return f"{value[0]:.6g}", None
+            return f"{self.model.inverse_link(value)[0]:.6g}", None
         chosen = int(self.model.inverse_link(value).argmax())
         return self.schema.classes[chosen], float(value[chosen])
 

@@ -17,6 +17,8 @@ _SCALES = {
     "reweight": "probability before class weights",
     "logistic": "log-odds",
     "softmax": "class score before the softmax",
+    "exp": "logarithm of the predicted value",
+    "expm1": "logarithm of 1 plus the predicted value",
     "isolation": "log2 of the anomaly score",
 }
 

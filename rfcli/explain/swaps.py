@@ -9,8 +9,7 @@ from rfcli.arrays import Floats, Ints
 from rfcli.explain.rerouting import DivergedPaths, PathDiffer, Sets
 from rfcli.models.ensemble import Ensemble, ensemble_of
 from rfcli.models.kinds.linear import Linear
-from rfcli.models.kinds.stacking import Stack
-from rfcli.models.model import Model
+from rfcli.models.model import HasMembers, Model
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import stop_if_cancelled
 from rfcli.trees.predict.routing import RowTable
@@ -31,9 +30,9 @@ class Swapper:
 
         `donors` is (donors, rows) and points into `x`, whose leading rows are the ones scored.
         """
-        model = self.predictor.model
+        model = ensemble_of(self.predictor.model) or self.predictor.model
         members = [self._of_member(index, x, donors) for index in range(len(self._members))]
-        scores = model.combine(members) if isinstance(model, Stack) else members[0]
+        scores = model.combine(members) if isinstance(model, HasMembers) else members[0]
         if self.predictor.calibrator:
             scores = self.predictor.calibrator(scores)
         return scores.reshape(*donors.T.shape, self.sets.count + 1, -1)
@@ -41,7 +40,7 @@ class Swapper:
     @cached_property
     def _members(self) -> list[Model | tuple[Ensemble, PathDiffer]]:
         model = ensemble_of(self.predictor.model) or self.predictor.model
-        members: tuple = model.members if isinstance(model, Stack) else (model,)
+        members = model.members if isinstance(model, HasMembers) else (model,)
         return [
             (m, PathDiffer(m.trees, self.sets)) if isinstance(m, Ensemble) else m for m in members
         ]

@@ -57,6 +57,12 @@ def estimates(
 def _of_quantities(name: str, y: Floats, predicted: Floats, weight: Floats) -> Estimate:
     if name == "mae":
         return mean_of(np.abs(y - predicted), weight)
+    if name == "mape":
+        return mean_of(np.abs((y - predicted) / y), weight) if y.all() else undefined(len(y))
+    if name == "rmsle":
+        if y.min() < 0:
+            return undefined(len(y))
+        y, predicted = np.log1p(y), np.log1p(np.maximum(predicted, 0))
     # Measured in a power of two near the largest error, squares neither overflow nor vanish.
     unit = math.ldexp(0.5, math.frexp(np.abs(y - predicted).max())[1])
     squared = ((y - predicted) / unit) ** 2

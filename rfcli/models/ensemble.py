@@ -1,9 +1,9 @@
 """Any model that averages or adds trees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -17,9 +17,13 @@ from rfcli.trees.predict.routing import Router
 from rfcli.trees.predict.votes import LeafValues, sum_votes
 from rfcli.trees.trees import Trees
 
-Link = Literal["identity", "reweight", "softmax", "logistic", "isolation"]
+Link = Literal["identity", "reweight", "softmax", "logistic", "isolation", "exp", "expm1"]
+LOG_LINKS = ("exp", "expm1")
+"""Those that undo the logarithm of the target, and that of the target plus 1."""
 
 _BAG_CELLS_AT_ONCE = 1 << 19
+_LARGEST_LOGARITHM = 170.0
+"""Above that of any target that is allowed, and low enough for its errors' powers to fit."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,10 @@ class Ensemble:
     class_weight: Floats | None = None
     """(classes,) For the link `reweight`."""
     per_round: int = 1
-    """How many trees count as one: boosting grows one for each class."""
+    """How many trees count as one: boosting grows one for each class and fold."""
     entropy: bool = False
+    validation: Floats | None = None
+    """(training rows, outputs) Boosting's scores on the rows that it stopped by. Never stored."""
 
     @cached_property
     def trees(self) -> Trees:
@@ -122,13 +128,20 @@ class Ensemble:
         """Apply the link along the last axis."""
         return apply_link(self.link, raw if self.class_weight is None else raw * self.class_weight)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the caches, which are several times the size of the trees."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def linked(self, link: Link) -> "Ensemble":
+        return replace(self, link=link, validation=None)
+
     def first(self, count: int) -> "Ensemble":
         """The model that the same seed gives with `count` trees."""
         if count >= self.tree_count:
             return self
         stop = count * self.per_round
         vote = None if self.vote is None else self.vote[:stop]
-        return replace(self, grown=self.grown.part(0, stop), vote=vote)
+        return replace(self, grown=self.grown.part(0, stop), vote=vote, validation=None)
 
     def cut(self, max_depth: int | None) -> "Ensemble":
         """For independent trees, the model that the same seed gives with this depth limit."""
@@ -171,6 +184,8 @@ class Ensemble:
 def apply_link(link: Link, raw: Floats) -> Floats:
     if link == "identity":
         return raw
+    if link in LOG_LINKS:
+        return getattr(np, link)(np.minimum(raw, _LARGEST_LOGARITHM))
     if link == "isolation":
         return np.exp2(-raw)
     if link == "logistic":

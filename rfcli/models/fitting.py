@@ -1,4 +1,4 @@
-"""From settings and rows to a fitted model of any kind."""
+"""From settings and rows to a predictor: a model with its calibration, threshold and intervals."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -10,9 +10,9 @@ from rfcli.arrays import Array, Floats
 from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
+from rfcli.models.fits import Fits, class_weighted, fit_model
 from rfcli.models.model import (
     Model,
-    class_weights,
     has_scores,
     out_of_bag_scores,
     out_of_fold_scores,
@@ -24,28 +24,6 @@ from rfcli.models.settings import ModelSettings, check_task
 from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed
 from rfcli.words import Message, message
-
-
-def fit_model(
-    settings: ModelSettings,
-    sample: Sample,
-    *,
-    seed: int,
-    jobs: int,
-    progress: Progress | None = None,
-) -> Model:
-    """The model alone, without calibration, threshold or intervals."""
-    check_task(settings, sample)
-    if not settings.traits.averages:
-        sample = _class_weighted(settings, sample)
-    return settings.traits.fitter()(settings, sample, seed=seed, jobs=jobs, progress=progress)
-
-
-def _class_weighted(settings: ModelSettings, sample: Sample) -> Sample:
-    if settings.class_weight is None:
-        return sample
-    weight = class_weights(settings.class_weight, sample)[sample.y]
-    return replace(sample, weight=weight if sample.weight is None else weight * sample.weight)
 
 
 @dataclass
@@ -79,7 +57,7 @@ class Training:
             return None, None
         if not _learns_decisions(settings):
             return raw, self.predictor.decide(raw)
-        weight = _class_weighted(settings, self.sample).weight
+        weight = class_weighted(settings, self.sample).weight
         return cross_fitted(settings, self.sample, raw, weight, self.seed)
 
 
@@ -92,12 +70,13 @@ def train(
     schema: Schema | None = None,
     progress: Progress | None = None,
     model: Model | None = None,
+    fits: Fits | None = None,
 ) -> Training:
-    """Fit a model, unless one is given, and then its calibration, threshold and intervals."""
+    """Fit a model, unless it is given or among the sample's `fits`, and then postprocess it."""
     check_task(settings, sample)
     started = time.perf_counter()
     if model is None:
-        model = fit_model(settings, sample, seed=seed, jobs=jobs, progress=progress)
+        model = (fits or Fits(sample, seed, jobs)).model(settings, progress)
     low, high = _training_range(sample)
     threshold = settings.threshold if isinstance(settings.threshold, float) else None
     predictor = Predictor(
@@ -133,7 +112,7 @@ def _postprocess(training: Training) -> None:
         training.predictor = replace(predictor, widths=widths)
         training.notes.append(message("fit.intervals", level=100 * settings.interval, on=on))
         return
-    weight = _class_weighted(settings, training.sample).weight
+    weight = class_weighted(settings, training.sample).weight
     calibrator, threshold = fit_decisions(
         settings, sample, scores, None if weight is None else weight[known]
     )

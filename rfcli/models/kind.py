@@ -10,6 +10,8 @@ from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, Task
 POSTPROCESS_KEYS = ("calibration", "threshold", "interval")
 """The keys that act on a fitted model's scores and leave the model itself alone."""
 SUPERVISED_KEYS = ("class_weight", *POSTPROCESS_KEYS)
+_OWN = ("transform", *SUPERVISED_KEYS)
+"""Only a model with a `link` of its own can undo a transform."""
 _SIZE = ("max_depth", "min_samples_split", "min_samples_leaf")
 _TREE = ("max_features", *_SIZE, "criterion")
 _BAGS = ("bootstrap", "sample_fraction")
@@ -31,6 +33,8 @@ class Kind:
     """Whether it is a mean of independent trees, which weighs the classes itself."""
     nests: bool = False
     """Whether it is an `Ensemble` whose first k trees are the model of k trees."""
+    blends: bool = False
+    """Whether `fit` takes (settings, fits, progress), and so shares its members with others."""
     is_stackable: bool = True
 
     @property
@@ -44,7 +48,7 @@ class Kind:
 
 
 def _forest(keys: tuple[str, ...], **rest: Any) -> Kind:
-    return Kind("forest.fit_forest", (*keys, *SUPERVISED_KEYS), averages=True, nests=True, **rest)
+    return Kind("forest.fit_forest", (*keys, *_OWN), averages=True, nests=True, **rest)
 
 
 KINDS = {
@@ -63,22 +67,28 @@ KINDS = {
     "boosting": Kind(
         "boosting.fit_boosting",
         ("trees", "max_features", *_SIZE, "learning_rate", "sample_fraction", "early_stopping",
-         "validation_fraction", *SUPERVISED_KEYS),
-        {"trees": 500, "max_depth": 4, **_UNBAGGED}, nests=True,
+         "validation_fraction", "folds", "penalty", "max_bins", "split_noise", *_OWN),
+        {"trees": 1000, "max_depth": 6, "min_samples_leaf": 10, "max_features": 0.4,
+         "penalty": 0.1, "bootstrap": False},
+        nests=True,
     ),
     "adaboost": Kind(
         "adaboost.fit_adaboost", ("trees", *_TREE, "learning_rate", *SUPERVISED_KEYS),
         {"max_depth": 1, "learning_rate": 1.0, **_UNBAGGED}, (CLASSIFICATION,), nests=True,
     ),
     "linear": Kind(
-        "linear.fit_penalised", ("penalty", *SUPERVISED_KEYS), {"bootstrap": False},
+        "linear.fit_penalised", ("penalty", *_OWN), {"bootstrap": False},
         size=("penalty", (0.01, 0.1, 1, 10, 100, 1000)),
     ),
     # Each setting of a stack refits all of its members many times over, so only its own is tried.
     "stacking": Kind(
-        "stacking.fit_stack", ("models", "folds", "penalty", *SUPERVISED_KEYS),
+        "stacking.fit_stack", ("models", "folds", "penalty", *_OWN),
         {"models": ("forest", "boosting", "linear"), "bootstrap": False},
         size=("penalty", ()), is_stackable=False,
+    ),
+    "auto": Kind("blend.fit_auto", _OWN, {"bootstrap": False}, blends=True, is_stackable=False),
+    "tuned_forest": Kind(
+        "blend.fit_tuned_forest", _OWN, {"bootstrap": False}, blends=True, is_stackable=False
     ),
     "sklearn": Kind(
         "sklearn.fit_sklearn", ("trees", *_TREE, *_BAGS, *SUPERVISED_KEYS),

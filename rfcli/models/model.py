@@ -1,6 +1,6 @@
 """What every kind of fitted model offers, and how to score rows that it has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +11,9 @@ from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.models.settings import ModelSettings
+
+VALIDATION_SHARE = 0.15
+"""Of the training rows, where one split must do: under time, or on a large table."""
 
 
 @runtime_checkable
@@ -31,6 +34,15 @@ class HasImpurity(Protocol):
 class HasCoefficients(Protocol):
     def coefficient_rows(self, schema: Schema, settings: ModelSettings) -> list[dict[str, Any]]:
         """An output, feature, level and value each."""
+
+
+@runtime_checkable
+class HasMembers(Protocol):
+    @property
+    def members(self) -> Sequence[Model]: ...
+
+    def combine(self, member_scores: Sequence[Floats]) -> Floats:
+        """The model's scores, from those of each member."""
 
 
 Fit = Callable[[Sample], Model]

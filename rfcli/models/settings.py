@@ -59,10 +59,13 @@ class ModelSettings(Settings):
     max_samples: Annotated[Count, Field(ge=2)] = 256
     learning_rate: Annotated[Amount, Field(le=10)] = 0.1
     early_stopping: Count | None = 20
-    validation_fraction: Share = 0.1
+    validation_fraction: Share | None = None
+    max_bins: Annotated[Count, Field(ge=2, le=4096)] = 64
+    split_noise: Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0, le=2)] = 0.6
     models: tuple["ModelSettings", ...] = ()
     folds: Annotated[Count, Field(ge=2, le=100)] = 5
     penalty: Amount = 1.0
+    transform: Literal["log"] | None = None
     class_weight: str | dict[str, float] | None = None
     calibration: Literal["platt", "isotonic"] | None = None
     threshold: float | str | None = None
@@ -166,7 +169,7 @@ class ModelSettings(Settings):
         for member in self.models:
             if not member.traits.is_stackable:
                 raise InputError.of("setting.unstackable", kind=member.kind)
-            if member.is_postprocessed:
+            if member.is_postprocessed or member.transform:
                 raise InputError.of("setting.stack_own")
         return self
 
@@ -186,6 +189,8 @@ def check_task(settings: ModelSettings, sample: Sample) -> None:
         if task != needed:
             name, used = settings.label, f"{key} {getattr(settings, key)}"
             raise InputError.of("fit.setting", model=name, setting=used, needed=needed, task=task)
+    if settings.transform and sample.y.min() < 0:
+        raise InputError.of("fit.negative_target", model=settings.label, least=sample.y.min())
     if settings.threshold is not None and len(sample.classes) != 2:
         raise InputError.of(
             "fit.threshold_classes", model=settings.label, count=len(sample.classes)
@@ -201,6 +206,5 @@ def _needs(settings: ModelSettings) -> dict[str, Task]:
     if settings.criterion != "auto":
         squared = settings.criterion == "squared_error"
         needs["criterion"] = REGRESSION if squared else CLASSIFICATION
-    if settings.interval is not None:
-        needs["interval"] = REGRESSION
+    needs |= {key: REGRESSION for key in ("interval", "transform") if getattr(settings, key)}
     return needs

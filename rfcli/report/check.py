@@ -80,8 +80,10 @@ def check_report(sessions: Sequence[Session], out: Path | None) -> Drift:
                 drift.lines.append(message("drift.no_run", path=path))
                 continue
             with TemporaryDirectory() as scratch, new_run(name, "check", Path(scratch)) as fresh:
-                Analysis.named(name).run(session, fresh)
-                drift.compare(RunFolder.open(path), fresh, f"{path}/")
+                stored = RunFolder.open(path)
+                options = {"refit": True} if stored.info["facts"].get("refit") else {}
+                Analysis.named(name).run(session, fresh, **options)
+                drift.compare(stored, fresh, f"{path}/")
     return drift
 
 

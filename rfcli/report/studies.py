@@ -47,7 +47,7 @@ class Study:
 
         return bool(self.results) and all(map(joins, self.results.values()))
 
-    def write(self, folder: RunFolder) -> None:
+    def write(self, folder: RunFolder, refit: bool) -> None:
         """Each result in a subfolder, less its figures, so that the report stands alone."""
         session, written = self.session, {}
         looks = session.config.figures.model_dump(include=LOOKS)
@@ -57,9 +57,9 @@ class Study:
             stored = self.results.get(name)
             config = (stored or session).config.updated("figures", **looks)
             with recording(name, config, Path(name), session.frame, within=folder) as part:
-                result = (
-                    stored.written_to(part) if stored else Analysis.named(name).run(session, part)
-                )
+                options: dict[str, Any] = {"refit": refit} if name == "train" else {}
+                run = Analysis.named(name).run
+                result = stored.written_to(part) if stored else run(session, part, **options)
             written[name] = replace(result, config=config, seconds={})
         scores = written["train"].scores if "train" in written else None
         self.results = {
@@ -77,11 +77,12 @@ def running_order() -> list[str]:
     return sorted(names, key=lambda name: name not in ("data", "sweep"))
 
 
-def studies_of(sessions: Sequence[Session]) -> list[Study]:
+def studies_of(sessions: Sequence[Session], refit: bool = False) -> list[Study]:
+    """A stored run is redrawn, unless it is overridden or its models are to be refitted."""
     studies: list[Study] = []
     for session in sessions:
-        if session.source_run is None or session.overridden:
-            studies.append(Study(session))
+        if session.source_run is None or session.overridden or refit:
+            studies.append(Study(_searching(session)))
             continue
         _refuse_idle_options(session.config, session.source_run)
         for result in map(Result.open, _leaves(session.source_run)):
@@ -93,6 +94,15 @@ def studies_of(sessions: Sequence[Session]) -> list[Study]:
         raise InputError.of("report.too_many", limit=MAX_STUDIES, count=len(studies))
     _name(studies)
     return studies
+
+
+def _searching(session: Session) -> Session:
+    """A report on a table searches, unless its config names models or says otherwise."""
+    config = session.config
+    is_open = not {"search", "compare"} & config.model_fields_set and config.model.kind == "forest"
+    if not (config.data.path and is_open):
+        return session
+    return replace(session, config=config.model_copy(update={"search": True}))
 
 
 def _refuse_idle_options(config: Config, run: RunFolder) -> None:

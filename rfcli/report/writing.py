@@ -19,10 +19,10 @@ from rfcli.runs.record import SavedModel
 
 
 def write_report(
-    sessions: Sequence[Session], out: Path | None, figures: bool
+    sessions: Sequence[Session], out: Path | None, figures: bool, refit: bool = False
 ) -> tuple[Report, RunFolder]:
     """Stored runs are redrawn from their tables; for any other session, all is computed."""
-    studies, first = studies_of(sessions), sessions[0]
+    studies, first = studies_of(sessions, refit), sessions[0]
     say, is_single = Prose(first.config.figures.language), len(studies) == 1
     if out is not None:
         protect_inputs(out, [path for each in sessions[1:] for _, path in input_paths(each.config)])
@@ -31,10 +31,10 @@ def write_report(
     ) as folder:
         for study in studies:
             if is_single:
-                study.write(folder)
+                study.write(folder, refit)
                 continue
             with recording("report", _config(study), Path(study.folder_name), within=folder) as own:
-                study.write(own)
+                study.write(own, refit)
         results = [result for study in studies for result in study.results.values()]
         placed = [(each.folder, plot) for each in results if figures for plot in each.plots]
         own_plots = [] if is_single else _compare(studies, folder)

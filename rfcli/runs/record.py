@@ -89,3 +89,5 @@ class SavedModel(Summary):
     refit: bool = False
     """Whether it was fitted on the test rows too."""
     fingerprint: str = ""
+    saved_models: dict[str, str] = {}
+    """The file of each model that could be saved, by its name."""

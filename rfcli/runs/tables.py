@@ -26,6 +26,7 @@ _COLUMNS = {
     "groups": ("group", "value low high rank"),
     "importance": ("feature method", "value low high"),
     "mdi": ("model feature", "value"),
+    "members": ("model kind settings split metric", "loss weight power value"),
     "metrics": ("model split metric", "value low high"),
     "regions": ("model", "x y value"),
     "region_points": ("", "x y value"),

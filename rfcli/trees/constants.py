@@ -73,3 +73,12 @@ PAIRS_WORTH_THREADS = 100_000
 SECONDS_TO_RANK_A_CELL = 3e-8
 SECONDS_TO_SEARCH_A_CELL = 8e-9
 SECONDS_WORTH_A_JOB = 0.002
+
+# Boosting.
+
+HISTOGRAM_CELLS = 32_000
+"""Added to histograms, or scored, in one call. Timed."""
+HISTOGRAM_ROWS = 1 << 17
+"""Over all the trees that grow in step. Timed."""
+HISTOGRAM_BINS = 1 << 23
+"""Over all their open nodes: 64 MB."""

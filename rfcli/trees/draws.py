@@ -27,13 +27,8 @@ class Draws:
             unit[: len(unit) - np.count_nonzero(target.y)] *= -1
         filled, step = 1, max(1, CELLS_IN_CACHE // weight.shape[1])
         for first in range(0, len(weight), step):
-            some = slice(first, first + step)
-            if target.y.ndim == 1:
-                rows = target.ascending
-                ascending = weight[some].take(rows, 1, mode="wrap")
-            else:
-                rows = target.ascending[some]
-                ascending = np.take_along_axis(weight[some], rows, axis=1)
+            rows = target.ascending
+            ascending = weight[first : first + step].take(rows, 1, mode="wrap")
             drawn = (ascending != 0).ravel().nonzero()[0]
             packed = unit * ascending.astype(unit.dtype) + rows.astype(unit.dtype)
             packed.take(drawn, mode="wrap", out=draws[filled : filled + len(drawn)])

@@ -133,9 +133,16 @@ def _varied(model: ModelSettings, values: dict[str, Any], *, is_main: bool) -> M
 
 
 def plan_trials(
-    points: Sequence[Point], repeats: int, seed: int, cross_validated: set[str]
+    points: Sequence[Point],
+    repeats: int,
+    seed: int,
+    cross_validated: set[str],
+    repeated_trees: int | None = None,
 ) -> list[Trial]:
-    """The first repeat has the config's own seed, and so is the model that `rf train` fits."""
+    """The first repeat has the config's own seed, and so is the model that `rf train` fits.
+
+    The others leave out the settings with more than `repeated_trees`.
+    """
     sharing: dict[tuple[str, str], dict[str, ModelSettings]] = {}
     for point in points:
         fit = settings_key(point.settings.model_copy(update=_shared_keys(point.settings)))
@@ -144,7 +151,9 @@ def plan_trials(
     for repeat in range(1, repeats + 1):
         own_seed = seed if repeat == 1 else derive_seed(seed, "repeat", repeat)
         for (model, _), members in sharing.items():
-            stages = sorted(members.values(), key=lambda s: (s.max_depth or math.inf, s.trees))
+            most = math.inf if repeat == 1 else repeated_trees or math.inf
+            repeated = [settings for settings in members.values() if settings.trees <= most]
+            stages = sorted(repeated, key=lambda s: (s.max_depth or math.inf, s.trees))
             largest = stages[-1].model_copy(update={"trees": max(s.trees for s in stages)})
             trials.append(
                 Trial(model, largest, tuple(stages), repeat, own_seed, model in cross_validated)

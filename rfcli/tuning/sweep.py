@@ -49,6 +49,7 @@ class Sweep:
         test: Sample | None,
         split: SplitSettings,
         seed: int,
+        repeated_trees: int | None = None,
     ) -> None:
         self.main, self.repeats = models[0], settings.repeats
         self.grids = [list(grid) for grid in grids_of(settings, self.main)]
@@ -57,7 +58,9 @@ class Sweep:
         self.metric = self.bench.metrics[0]
         cross_validated = {m.label for m in models if self._needs_folds(m.label)}
         self.judged_on = "cv" if self.main.label in cross_validated else "oob"
-        self.trials = plan_trials(self.points, settings.repeats, seed, cross_validated)
+        self.trials = plan_trials(
+            self.points, settings.repeats, seed, cross_validated, repeated_trees
+        )
         self._measured: dict[tuple[str, str], dict[int, list[Measure]]] = defaultdict(dict)
 
     def record(self, trial: Trial, measures: Iterable[Measure]) -> None:

@@ -5,7 +5,7 @@ import time
 from functools import partial
 from statistics import geometric_mean
 
-from rfcli.models.fitting import fit_model
+from rfcli.models.fits import fit_model
 from rfcli.models.settings import ModelSettings
 from rfcli.trees import constants
 from tests.benchmarks.cases import case_makers

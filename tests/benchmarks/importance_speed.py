@@ -19,7 +19,8 @@ from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.shap import shap_values
-from rfcli.models.fitting import fit_model, train
+from rfcli.models.fits import fit_model
+from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
 from tests.benchmarks.peers import timed
 from tests.benchmarks.racing import Table, interleaved, options

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import ensemble, metrics
 
 from rfcli.data.sample import Sample
-from rfcli.models.fitting import fit_model
+from rfcli.models.fits import fit_model
 from rfcli.models.settings import ModelSettings
 from rfcli.task import TASKS
 from tests.benchmarks.cases import table_case

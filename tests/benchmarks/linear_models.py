@@ -21,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from rfcli.data.splits import holdout
 from rfcli.metrics.names import headline
 from rfcli.metrics.scores import score
-from rfcli.models.fitting import fit_model
+from rfcli.models.fits import fit_model
 from rfcli.models.kinds.forest import candidate_count
 from rfcli.models.settings import ModelSettings
 from tests.benchmarks.racing import Table

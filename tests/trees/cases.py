@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from rfcli.data.sample import Sample
-from rfcli.models.fitting import fit_model
+from rfcli.models.fits import fit_model
 from rfcli.models.settings import ModelSettings
 from rfcli.task import CLASSIFICATION, REGRESSION
 

@@ -109,7 +109,7 @@ def test_scores_are_in_the_order_of_the_fall_in_squared_error():
     criterion = choose_criterion(Response(Y), 8, small_weights=False)
     ordering = Sorted(np.arange(5)[:, None], 5, np.zeros(1, int), 1, block.layout)
     with np.errstate(invalid="ignore", divide="ignore"):
-        score, _ = criterion.score(ordering, criterion.draw_stats(block, nodes.tree[:1]))
+        score, _ = criterion.score(ordering, criterion.draw_stats(block))
     y, weight = Y[block.row[:, 0]], block.weight[:, 0]
     sides = [np.split(y.repeat(weight), [weight[:cut].sum()]) for cut in range(1, 5)]
     error = [sum(side.var() * len(side) for side in both) for both in sides]

@@ -123,7 +123,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(cluster):
 
 def test_a_cluster_that_loses_every_worker_says_so_and_can_be_resumed(cluster):
     address, workers, started = cluster
-    impatient = "import rfcli.tuning.cluster as c; c.PATIENCE = 1\n"
+    impatient = "import rfcli.cluster as c; c.PATIENCE = 1\n"
     impatient += "import rfcli.cli; rfcli.cli.main()"
     sweep = started(start_python("-c", impatient, *SWEEP, "--cluster", address))
     folder = started_run(sweep)

@@ -25,7 +25,7 @@ IN_ENGLISH = {
     *("models/estimators.py", "models/inputs.py"),
     # Why a model file is not valid, which `load` replaces with its own message.
     *("models/ensemble.py", "models/kinds/linear.py", "models/kinds/stacking.py"),
-    "trees/validity.py",
+    *("models/kinds/blend.py", "trees/validity.py"),
 }
 
 

@@ -15,6 +15,7 @@ from rfcli.analyses.predict.destination import answer_writer
 from rfcli.analyses.predict.scoreboard import Reservoir, Scoreboard
 from rfcli.analyses.result import Result
 from rfcli.analyses.session import Session
+from rfcli.analyses.train.search import BEST, best_label
 from rfcli.arrays import Array, Bools, Floats
 from rfcli.config.saving import input_paths
 from rfcli.data.replay import Replay
@@ -67,6 +68,7 @@ class _Pass:
     jobs: int
     outputs: dict[str, _Output]
     answers: Append | None
+    as_probability: bool
     is_keyed: bool | None = None
     """Whether the first identifier alone tells the rows apart, as far as the first block shows."""
     outside_rows: int = 0
@@ -98,12 +100,19 @@ class _Pass:
         if "shap" in self.outputs:
             self.outputs["shap"].add(shap_table(predictor, x, block.row_numbers, self.jobs))
         if self.answers:
-            name = "score" if not schema.task.is_supervised else str(schema.target)
             # A subject or a date that repeats does not say which row is meant.
             if self.is_keyed is None:
                 self.is_keyed = not ids.empty and ids.iloc[:, 0].is_unique
             key = ids.iloc[:, :1] if self.is_keyed else beside(table[["row"]], ids)
-            self.answers(beside(table["prediction"].to_frame(name), key, at=0))
+            self.answers(beside(self._answers(table["prediction"], scores), key, at=0))
+
+    def _answers(self, prediction: pd.Series, scores: Floats) -> pd.DataFrame:
+        schema = self.replay.schema
+        if not self.as_probability:
+            return prediction.to_frame(str(schema.target) if schema.task.is_supervised else "score")
+        if schema.positive is None:
+            return pd.DataFrame(scores, columns=list(schema.classes))
+        return pd.DataFrame({schema.target: scores[:, schema.positive]})
 
     def _actual(self, block: Block, targets: Floats) -> Array:
         schema = self.replay.schema
@@ -146,10 +155,19 @@ def compute(
     explain: bool = False,
     to: Path | None = None,
     force: bool = False,
+    model: str | None = None,
+    probability: bool = False,
 ) -> PredictSummary:
     """`reading` describes the table, as the run's own settings do not. `to` needs a folder."""
-    session, predictor, draft.trained = draft.session, trained.model, trained.setup
+    session = draft.session
+    predictor = trained.model if model is None else _named_model(session, trained, model)
+    own = {"model": predictor.settings.label, "kind": predictor.settings.kind}
+    draft.trained = trained.setup.model_copy(update=own)
     assert predictor.schema is not None
+    if probability and not predictor.task.predicts_classes:
+        raise InputError.of("predict.no_probability", task=predictor.task)
+    if probability and to is None:
+        raise InputError.of("predict.probability_to")
     scale = shap_scale(predictor) if explain else ""
     group = [predictor.seen.group] if predictor.seen and predictor.seen.group else []
     replay = Replay.of(predictor.schema, table, reading, "data.sheet", group, session.config.data)
@@ -162,7 +180,7 @@ def compute(
             answers = files.enter_context(answer_writer(to, force, in_use, draft.folder))
         names = ["predictions", "shap"] if explain else ["predictions"]
         outputs = {name: _Output(files.enter_context(draft.stream(name))) for name in names}
-        work = _Pass(predictor, replay, scoreboard, session.jobs, outputs, answers)
+        work = _Pass(predictor, replay, scoreboard, session.jobs, outputs, answers, probability)
         _predict_all(session, work)
     for name, output in outputs.items():
         if output.sample.is_partial:
@@ -180,6 +198,23 @@ def compute(
         outside_rows=work.outside_rows,
         trained_rows=predictor.rows, shap_scale=scale,
     )  # fmt: skip
+
+
+def _named_model(session: Session, trained: Result[Any], name: str) -> Predictor:
+    if name == BEST and name not in trained.models:
+        name = trained.summary.best_model or _chosen_now(session, trained)
+    if name not in trained.models:
+        raise InputError.of("predict.no_model", name=name, names=", ".join([*trained.models, BEST]))
+    return trained.models[name]
+
+
+def _chosen_now(session: Session, trained: Result[Any]) -> str:
+    """Only a search pays for the choice beforehand."""
+    if len(trained.models) == 1:
+        return trained.setup.model
+    if session.dataset.hash != trained.data_hash:
+        raise InputError.of("predict.best_data", names=", ".join(trained.models))
+    return best_label(session)
 
 
 def _predict_all(session: Session, work: _Pass) -> None:

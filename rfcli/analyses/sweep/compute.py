@@ -8,18 +8,21 @@ from rfcli.analyses.contents import Draft
 from rfcli.analyses.session import Session
 from rfcli.analyses.sweep import variance
 from rfcli.analyses.sweep.log import TrialLog
+from rfcli.cluster import run_on_cluster
 from rfcli.config import Config
 from rfcli.data.generators import draw_sample
 from rfcli.errors import InputError
 from rfcli.models.settings import check_task
 from rfcli.runs.folder import TRIALS
 from rfcli.runs.record import Summary
-from rfcli.tuning.cluster import run_on_cluster
 from rfcli.tuning.nested import tuning_of
 from rfcli.tuning.plan import Point, Trial
 from rfcli.tuning.sweep import Sweep
 from rfcli.tuning.trials import STABILITY, Bench, Outcome, attempt
 from rfcli.words import message
+
+REPEATED_TREES = 20
+"""Beside a search, larger forests get one seed, as their scores vary little."""
 
 
 class Best(Summary):
@@ -42,16 +45,17 @@ class SweepSummary(Summary):
     best: Best | None = None
 
 
-def compute(draft: Draft, resume: bool = False, cluster: str | None = None) -> SweepSummary:
+def compute(draft: Draft, resume: bool = False) -> SweepSummary:
     session, config, dataset = draft.session, draft.session.config, draft.session.dataset
     _check(session)
     sweep = Sweep(
-        config.sweep, config.models, dataset.train, dataset.test, config.split, config.seed
-    )
+        config.sweep, config.models, dataset.train, dataset.test, config.split, config.seed,
+        REPEATED_TREES if is_brief(config) else None,
+    )  # fmt: skip
     if sweep.judged_on == "cv" and not config.split.folds and sweep.metric != STABILITY:
         session.note(message("tuning.by_folds"))
     log = TrialLog(draft.folder, sweep.bench, dataset.hash)
-    failed = _run_trials(session, sweep, log, resume, cluster)
+    failed = _run_trials(session, sweep, log, resume)
     draft.files[TRIALS] = log.text()
     draft.tables["sweep"] = sweep.table()
     if len(single_tree := sweep.single_tree()):
@@ -74,6 +78,11 @@ def compute(draft: Draft, resume: bool = False, cluster: str | None = None) -> S
     )  # fmt: skip
 
 
+def is_brief(config: Config) -> bool:
+    """Whether the sweep only counts trees, as the search has the other settings."""
+    return config.search and not config.sweep.grids and config.model.traits.is_forest
+
+
 def _check(session: Session) -> None:
     config = session.config
     for model in config.models:
@@ -84,16 +93,14 @@ def _check(session: Session) -> None:
             raise InputError.of("tuning.variance_table")
 
 
-def _run_trials(
-    session: Session, sweep: Sweep, log: TrialLog, resume: bool, cluster: str | None
-) -> int:
+def _run_trials(session: Session, sweep: Sweep, log: TrialLog, resume: bool) -> int:
     """Record each trial as it ends, and return how many failed."""
     waiting = [trial for trial in sweep.trials if log.get(trial) is None]
     total, failures = len(sweep.trials), []
     if resume:
         session.reporter.note(message("tuning.resumed", done=total - len(waiting), total=total))
     with session.progress(message("progress.sweep")) as progress:
-        outcomes = _outcomes(session, waiting, sweep.bench, cluster)
+        outcomes = _outcomes(session, waiting, sweep.bench)
         for done, (trial, outcome) in enumerate(outcomes, total - len(waiting) + 1):
             if isinstance(outcome, str):
                 failures.append(outcome)
@@ -109,10 +116,10 @@ def _run_trials(
 
 
 def _outcomes(
-    session: Session, trials: Sequence[Trial], bench: Bench, cluster: str | None
+    session: Session, trials: Sequence[Trial], bench: Bench
 ) -> Iterator[tuple[Trial, Outcome]]:
-    if cluster and trials:
-        yield from run_on_cluster(trials, bench, cluster)
+    if session.cluster and trials:
+        yield from run_on_cluster(partial(attempt, bench=bench, jobs=1), trials, session.cluster)
         return
     for trial in trials:
         # The session keeps each model that it hands out, so it is asked only for those it may have.

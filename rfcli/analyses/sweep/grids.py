@@ -23,9 +23,13 @@ class GridScores:
     every_metric: pd.DataFrame  # the same, for all the metrics
 
     def scores(self, *keys: str) -> pd.DataFrame:
-        """Per model, split and setting: `value`, the mean over seeds, and their `spread`."""
+        """Per model, split and setting: `value`, the mean over `seeds`, and their `spread`."""
         groups = self.rows.groupby(["model", "split", *keys], sort=False)["value"]
-        return groups.agg(value="mean", spread="std").fillna({"spread": 0}).reset_index()
+        return (
+            groups.agg(value="mean", spread="std", seeds="count")
+            .fillna({"spread": 0})
+            .reset_index()
+        )
 
     def values(self, key: str) -> list[str]:
         """Numbers in rising order, then words such as `none` as they were listed."""
@@ -81,7 +85,7 @@ def _curves(result: Result[SweepSummary], grid: GridScores) -> list[tuple[float,
         if len(own) > 1 and loss["value"].notna().all():
             curve = Growth(
                 metric, setting["split"], numbers(own["trees"]), numbers(loss["value"]),
-                numbers(loss["spread"]) / np.sqrt(result.summary.repeats),
+                numbers(loss["spread"]) / np.sqrt(numbers(loss["seeds"])),
                 numbers(coverage["value"].fillna(1)),
             )  # fmt: skip
             curves.append((own["value"].iloc[curve.enough], curve))

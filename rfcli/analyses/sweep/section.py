@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rfcli.analyses.result import Analysis, Result
-from rfcli.analyses.sweep.compute import Best, SweepSummary, compute
+from rfcli.analyses.sweep.compute import Best, SweepSummary, compute, is_brief
 from rfcli.analyses.sweep.grids import GridScores, grids, growth
 from rfcli.metrics.names import higher_is_better
 from rfcli.render.document import Answer, DisplayTable, Finding, Section
@@ -28,7 +28,10 @@ def section(result: Result[SweepSummary], say: Prose) -> Section:
     return Section(
         say("section.sweep"),
         answers,
-        texts=[*_single_tree(result, say), _best(result.summary.best, say)],
+        texts=[
+            *_single_tree(result, say),
+            *[_best(result.summary.best, say)] * (not is_brief(result.config)),
+        ],
         tables=tables,
         methods=[answer.detail for answer in answers],
     )
@@ -122,8 +125,10 @@ def _settings(grid: GridScores, result: Result[SweepSummary], say: Prose) -> Dis
     swept = say.listing(say.term("key", key) for key in grid.keys)
     title = say("table.sweep", metric=say.metric(grid.metric, capital=True), keys=swept)
     smooth = growth_metric(result.setup.kind, result.setup.task, grid.metric)
+    has_single_seeds = grid.scores(*grid.keys)["seeds"].min() == 1
     notes = [
-        say("table.seeds", count=summary.repeats) * (summary.repeats > 1),
+        say("table.some_seeds" if has_single_seeds else "table.seeds", count=summary.repeats)
+        * (summary.repeats > 1),
         say("table.smooth", metric=say.metric(smooth))
         * ("trees" in grid.keys and smooth != grid.metric),
         say.cut_note(len(shown), len(cells), "sweep"),
@@ -137,7 +142,7 @@ def _sweep_cells(grid: GridScores, with_spread: bool) -> pd.DataFrame:
     texts = table["value"].map(number)
     if with_spread:
         spread = table["spread"].round(3) if table["value"].abs().max() > 0.01 else table["spread"]
-        texts += " ± " + spread.map(number)
+        texts += (" ± " + spread.map(number)).where(table["seeds"] > 1, "")
     cells = table.assign(text=texts).pivot_table("text", settings, "split", "first", sort=False)
     by_model = table.iloc[pd.factorize(table["model"])[0].argsort(kind="stable")]
     order = pd.MultiIndex.from_frame(by_model[settings].drop_duplicates())

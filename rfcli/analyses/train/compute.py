@@ -1,12 +1,16 @@
 """The tables of a training run: scores, predictions, and what each model holds."""
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.session import Session
 from rfcli.analyses.train.illustrations import illustrate
+from rfcli.analyses.train.search import best_label, contenders, member_table, members_of
+from rfcli.data.sample import Sample
 from rfcli.evaluation.scoring import Scored, baselines
 from rfcli.evaluation.tables import (
     as_written,
@@ -37,6 +41,12 @@ class TrainSummary(SavedModel):
     plane: list[str] = []
     """The two features of the decision regions."""
     plane_scores: dict[str, float] = {}
+    searched: list[str] = []
+    """The models that `search` added."""
+    best_model: str | None = None
+    """The one that the training rows chose, in a search."""
+    skewness: float | None = None
+    """Of a target that would be less skewed as its logarithm."""
 
 
 def compute(draft: Draft, refit: bool = False) -> TrainSummary:
@@ -44,16 +54,26 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     _check_before_fitting(session)
     trainings = {settings.label: _fit(session, settings) for settings in config.models}
     draft.seconds = {label: training.seconds for label, training in trainings.items()}
-    draft.held_out = [session.held_out(settings) for settings in config.models]
+    searched = contenders(session)
+    models = [*config.models, *searched]
+    if config.split.folds or (
+        session.dataset.test is None and (searched or config.model.traits.blends)
+    ):
+        due = models if config.split.folds else [m for m in models if not m.traits.averages]
+        members = members_of(session, models) if session.dataset.test is None else []
+        session.cross_validate([*due, *members])
+    draft.held_out = [session.held_out(settings) for settings in models]
     main, scored = trainings[config.model.label].predictor, draft.held_out[0]
 
     draft.tables |= _score_tables(session, draft.held_out)
     draft.tables |= _predictions(session, main, scored)
     draft.tables |= _model_tables(trainings)
+    if len(members_table := member_table(session, models)):
+        draft.tables["members"] = members_table
     regions = illustrate(draft, trainings)
 
     refit &= session.dataset.test is not None
-    draft.model = _to_save(session, main, refit)
+    draft.model, *draft.other_models = _to_save(session, models, refit)
     if not can_save(draft.model):
         session.warn(message("fit.not_saved", kind=config.model.kind))
     lead = first(
@@ -62,6 +82,8 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     return TrainSummary(
         headline=None if lead is None else Headline.model_validate(lead.to_dict()),
         refit=refit, fingerprint=config.fingerprint(), threshold=main.threshold, **regions,
+        searched=[model.label for model in searched], skewness=_skewness(session.dataset.train),
+        best_model=best_label(session) if searched else None, saved_models=draft.model_files,
     )  # fmt: skip
 
 
@@ -82,16 +104,18 @@ def _fit(session: Session, settings: ModelSettings) -> Training:
 
 
 def _score_tables(session: Session, held_out: list[Scored]) -> dict[str, pd.DataFrame]:
-    train_rows, extra = session.dataset.train, (*session.config.metrics, session.metric)
+    train_rows, models = session.dataset.train, session.config.models
+    extra = (*session.config.metrics, session.metric, *["rmsle"] * bool(models[0].transform))
     main, *others = held_out
+    held_out, searched = held_out[: len(models)], held_out[len(models) :]
     scored = [
         part
-        for settings, known in zip(session.config.models, held_out, strict=True)
+        for settings, known in zip(models, held_out, strict=True)
         for part in _on_every_split(session, settings, known)
     ]
-    guesses = baselines(train_rows, scored)
+    guesses = baselines(train_rows, [*scored, *searched])
     others += [guess for guess in guesses if guess.split == main.split]
-    tables = {"metrics": metrics_table([*scored, *guesses], extra)}
+    tables = {"metrics": metrics_table([*scored, *searched, *guesses], extra)}
     if others:
         tables["comparison"] = comparison_table(main, others, extra)
     if train_rows.task.has_labels:
@@ -118,18 +142,28 @@ def _on_every_split(session: Session, settings: ModelSettings, held_out: Scored)
     return list({part.split: part for part in parts if part is not None}.values())
 
 
-def _to_save(session: Session, predictor: Predictor, refit: bool) -> Predictor:
-    config, sample = session.config, session.dataset.train
+def _to_save(session: Session, models: list[ModelSettings], refit: bool) -> list[Predictor]:
+    sample, predictors = session.dataset.train, [session.training(m).predictor for m in models]
     if refit:
         schema, sample = session.dataset.all_labelled()
+        fits = session.fits_on(sample)
+        fit = partial(train, seed=fits.seed, jobs=fits.jobs, schema=schema, fits=fits)
         with session.progress(message("progress.refit_all")) as progress:
-            predictor = train(
-                config.model, sample, seed=config.seed, jobs=session.jobs,
-                schema=schema, progress=progress,
-            ).predictor  # fmt: skip
+            predictors = [fit(model, sample, progress=progress).predictor for model in models]
     if not sample.task.is_supervised:  # Its labels never reach the model.
-        return predictor
-    return replace(predictor, seen=session.dataset.seen(sample))
+        return predictors
+    seen = session.dataset.seen(sample)
+    return [replace(predictor, seen=seen) for predictor in predictors]
+
+
+def _skewness(sample: Sample) -> float | None:
+    if sample.task.has_labels or sample.y.min() < 0 or len(np.unique(sample.y)) < 10:
+        return None
+    logarithm = np.log(sample.y) if sample.y.min() > 0 else np.log1p(sample.y)
+    plain, logged = (
+        float((((y - y.mean()) / (y.std() or 1)) ** 3).mean()) for y in (sample.y, logarithm)
+    )
+    return plain if abs(logged) < plain else None
 
 
 def _predictions(

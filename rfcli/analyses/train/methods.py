@@ -94,10 +94,13 @@ def _data(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
 
 def _model(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
     setup = result.setup
+    settings = say.clauses(_settings(result, say))
     yield say(
-        "text.model", kind=say.term("a_model", setup.kind), seed=result.config.seed,
-        settings=say.clauses(_settings(result, say)),
+        "text.model" if settings else "text.plain_model", kind=say.term("a_model", setup.kind),
+        seed=result.config.seed, settings=settings,
     )  # fmt: skip
+    if result.config.model.transform:
+        yield say("text.transform")
     if tunings := result.config.tunings:
         keys = dict.fromkeys(key for tuning in tunings for grid in tuning.grid for key in grid)
         yield say(
@@ -127,8 +130,11 @@ def _settings(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
         yield say(f"tried.{key}", value=rule)
     if model.takes("models"):
         yield say.listing(say.term("model", member.label) for member in model.models)
+    if (members := result.table("members")) is not None:
+        for _, row in where(members, model=model.label).query("weight > 0").iterrows():
+            yield f"{say.term('model', row['kind'])} {row['weight']:.0%}"
     told = ("name", "kind", "trees", "max_depth", "max_features", "models")
-    told_later = ("calibration", "threshold", "interval")
+    told_later = ("transform", "calibration", "threshold", "interval")
     chosen = {key: getattr(model, key) for key in ("penalty", "learning_rate") if model.takes(key)}
     for key, value in (chosen | model.chosen()).items():
         if key not in told + told_later:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.analyses.result import Analysis, Result
+from rfcli.analyses.train import choices
 from rfcli.analyses.train.compute import TrainSummary, compute
 from rfcli.analyses.train.methods import methods
 from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables
@@ -15,12 +16,15 @@ from rfcli.render.prose import Prose, as_cells, number
 from rfcli.runs.tables import where
 
 CALIBRATION_ERROR, CALIBRATION_ROWS = 0.07, 500
+SKEWNESS = 1
 _RULE_LINES = 60
 
 
 def section(result: Result[TrainSummary], say: Prose) -> Section:
     setup, unusual = result.setup, result.table("anomalies")
     answers, tables = quality(result, say), list(score_tables(result, say))
+    answers += choices.answers(result, say)
+    tables += choices.member_tables(result, say)
     if unusual is not None:
         answers.insert(0, _which_rows(unusual, say))
         tables.insert(0, _anomalies(unusual, say))
@@ -53,6 +57,12 @@ def plots(result: Result[TrainSummary]) -> Iterator[Plot[TrainSummary]]:
 def findings(result: Result[TrainSummary], say: Prose) -> Iterator[Finding]:
     yield from imbalance(result, say)
     table, model = result.table("reliability"), result.config.model
+    if (
+        not model.transform
+        and model.takes("transform")
+        and (result.summary.skewness or 0) > SKEWNESS
+    ):
+        yield Finding("skewed", say("finding.skewed", skewness=result.summary.skewness))
     if table is None or model.calibration or model.class_weight:
         return
     bins = where(table, model=result.setup.model)

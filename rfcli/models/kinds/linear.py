@@ -1,7 +1,7 @@
 """Regularised logistic and ridge regression on numbers, blanks and categories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,10 @@ from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
+from rfcli.models import solver
+from rfcli.models.ensemble import Link, apply_link
 from rfcli.models.settings import ModelSettings
-from rfcli.models.solver import Design, Link, respond, solve
+from rfcli.models.solver import Design, respond, solve
 
 FURTHEST = 1e12
 """In standard deviations: the bound that keeps a margin finite whatever the input."""
@@ -102,8 +104,13 @@ class Linear:
         return self.inverse_link(self.scaling.design(x).times(self.coefficients))
 
     def inverse_link(self, margins: Floats) -> Floats:
+        if self.link != "logistic" and self.link != "softmax":
+            return apply_link(self.link, margins)
         scores = respond(self.link, margins)
         return np.hstack([1 - scores, scores]) if self.link == "logistic" else scores
+
+    def linked(self, link: Link) -> "Linear":
+        return replace(self, link=link)
 
     def contributions(self, x: Floats) -> Floats:
         """(rows, features, outputs) With the intercept, they add up to the margins."""
@@ -164,7 +171,7 @@ def fit_linear(sample: Sample, penalty: float) -> Linear:
         coefficients[0] += centre
         return Linear(scaling, "identity", coefficients)
     is_class = (sample.y[:, None] == np.arange(len(sample.classes))).astype(float)
-    link: Link = "logistic" if len(sample.classes) == 2 else "softmax"
+    link: solver.Link = "logistic" if len(sample.classes) == 2 else "softmax"
     targets = is_class[:, 1:] if link == "logistic" else is_class
     return Linear(scaling, link, solve(design, link, targets, weight, penalty))
 

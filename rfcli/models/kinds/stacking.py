@@ -12,8 +12,8 @@ from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
-from rfcli.models.ensemble import Ensemble
-from rfcli.models.fitting import fit_model
+from rfcli.models.ensemble import Ensemble, Link
+from rfcli.models.fits import fit_model
 from rfcli.models.kinds.linear import Linear, fit_linear
 from rfcli.models.model import has_scores, out_of_fold_scores
 from rfcli.models.settings import MAX_STACKED, ModelSettings
@@ -31,6 +31,9 @@ class Stack:
 
     def combine(self, member_scores: Sequence[Floats]) -> Floats:
         return self.head.predict(_side_by_side(member_scores))
+
+    def linked(self, link: Link) -> "Stack":
+        return replace(self, head=self.head.linked(link))
 
     def coefficient_rows(self, schema: Schema, settings: ModelSettings) -> list[dict[str, Any]]:
         inputs = _input_names(settings, schema.classes)

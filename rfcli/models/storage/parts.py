@@ -15,6 +15,7 @@ from rfcli.data.columns import Choice, Cleaning, Column
 from rfcli.data.schema import Schema
 from rfcli.data.seen import SeenRows
 from rfcli.models.ensemble import Ensemble
+from rfcli.models.kinds.blend import Blend
 from rfcli.models.kinds.linear import Linear, Scaling
 from rfcli.models.kinds.stacking import Stack
 from rfcli.models.postprocess.calibration import Calibrator, Polyline, Sigmoid
@@ -28,7 +29,8 @@ from rfcli.trees.trees import Trees
 
 CLASSES: dict[str, type] = {
     "Predictor": Predictor, "Ensemble": Ensemble, "Trees": Trees, "Bags": Bags, "Linear": Linear,
-    "Scaling": Scaling, "Stack": Stack, "Calibrator": Calibrator, "Sigmoid": Sigmoid,
+    "Scaling": Scaling, "Stack": Stack, "Blend": Blend,
+    "Calibrator": Calibrator, "Sigmoid": Sigmoid,
     "Polyline": Polyline, "Widths": Widths, "SeenRows": SeenRows,
     "Schema": Schema, "Column": Column, "Cleaning": Cleaning, "Choice": Choice,
 }  # fmt: skip

@@ -69,7 +69,7 @@ def _draw_effects(
     for tree, of_tree in enumerate(weight):
         row = np.flatnonzero(of_tree != 0)
         w = of_tree.take(row).astype(np.float64)
-        y = target.as_quantity(tree, row, class_scores=normal[tree, levels.sum() :])
+        y = target.as_quantity(row, class_scores=normal[tree, levels.sum() :])
         y = y - (w * y).sum() / w.sum()
         variance[tree] = (w * y * y).sum() / w.sum()
         # Complex numbers add two sums in one pass.

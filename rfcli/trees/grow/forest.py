@@ -22,7 +22,7 @@ _BYTES_PER_NODE = 21
 
 @dataclass(frozen=True)
 class ForestBuilder:
-    """Trees that differ only by their number; and by their target, if it has one for each."""
+    """Trees that differ only by their number."""
 
     grower: Grower
     target: Response
@@ -45,7 +45,7 @@ class ForestBuilder:
     def _grow_batch(self, batch: slice) -> Batch:
         trees = self.trees[batch]
         weight = self.bags.weights(trees, self.row_weight)
-        return self.grower.grow(self.target.of_trees(batch), trees, weight)
+        return self.grower.grow(self.target, trees, weight)
 
     def _batches(self, jobs: int) -> list[slice]:
         """Equal batches, as large as memory allows, in a number that the jobs can share evenly."""

@@ -94,7 +94,7 @@ class Frontier:
 
     def of_roots(self, nodes: Nodes) -> Nodes:
         may_split = np.full(len(nodes), self.limits.max_depth != 0)
-        return nodes.take(self._open(may_split, nodes.tree, nodes.start, nodes.size))
+        return nodes.take(self._open(may_split, nodes.start, nodes.size))
 
     def of_children(self, nodes: Nodes, left_size: Ints) -> Nodes:
         """A node with no cut has all its draws on the left, and comes back to try more features."""
@@ -107,7 +107,7 @@ class Frontier:
         may_split = np.concatenate([goes_on | tries_again, goes_on])
         start = np.concatenate([nodes.start, nodes.start + left_size])
         size = np.concatenate([left_size, nodes.size - left_size])
-        chosen = self._open(may_split, nodes.tree, start, size)
+        chosen = self._open(may_split, start, size)
         is_right = chosen >= len(nodes)
         parents = nodes.take(chosen - len(nodes) * is_right)
         children = parents.children(start.take(chosen), size.take(chosen), is_right)
@@ -117,7 +117,7 @@ class Frontier:
             children.put(uncut, again)
         return children
 
-    def _open(self, may_split: Bools, tree: Ints, start: Ints, size: Ints) -> Ints:
+    def _open(self, may_split: Bools, start: Ints, size: Ints) -> Ints:
         """The indices of those that are large enough and not pure, largest first."""
         limits, target = self.limits, self.target
         fewest = max(limits.min_samples_split, 2 * limits.min_samples_leaf)
@@ -126,8 +126,6 @@ class Frontier:
         ends[:] = start.take(large)
         ends[1] += size - 1
         row = self.draws.row(self.draws.packed.take(ends, mode="wrap"))
-        if target.y.ndim > 1:
-            row = target.index(tree.take(large, mode="wrap"), row)
         # Draws are in order of their target, so a node is pure if its first and last agree.
         y = target.bounded.take(row, mode="wrap")
         mixed = (y[0] != y[1]).nonzero()[0]

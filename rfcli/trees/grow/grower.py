@@ -78,7 +78,7 @@ class Grower:
             block = pad(draws, start, nodes.size[run], slots)
             feature = self.sampler.sample(untried[run], slots)
             share = None if self.columns.ranked else cut_shares(nodes.key[run], feature)
-            cuts = search.best(block, tree, ordered.column_for(tree, feature), share)
+            cuts = search.best(block, ordered.column_for(tree, feature), share)
             yield partition(draws.packed, start, block, cuts)
 
 

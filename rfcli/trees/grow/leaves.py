@@ -46,23 +46,17 @@ class InBagRows:
         leaf.cumsum(out=leaf)
         draws = self.draws.packed.take((start - first).take(leaf) + np.arange(len(leaf)))
         row = self.draws.row(draws)
-        tree = tree.take(leaf) if real_weight is not None or target.y.ndim > 1 else leaf
         if real_weight is None:
             weight = np.abs(self.draws.weight(draws)).astype(np.float64)
         else:
-            weight = real_weight.take(row + tree * np.intp(real_weight.shape[1]))
-        total, index = np.bincount(leaf, weight), target.index(tree, row)
+            weight = real_weight.take(row + tree.take(leaf) * np.intp(real_weight.shape[1]))
+        total = np.bincount(leaf, weight)
         stored = total.astype(np.float32) if real_weight is None else total
         if target.classes:
             return Leaves(
-                stored, *_class_shares(target.bounded.take(index), weight, leaf, first, total)
+                stored, *_class_shares(target.bounded.take(row), weight, leaf, first, total)
             )
-        y, one = target.y.take(index), np.ones(len(first), np.uint8)
-        if target.curvature is not None:
-            curvature = np.bincount(leaf, target.curvature.take(index) * weight)
-            return Leaves(
-                stored, one, one - 1, np.bincount(leaf, y * weight) / np.maximum(curvature, 1e-150)
-            )
+        y, one = target.y.take(row), np.ones(len(first), np.uint8)
         # Measured from the leaf's first target, so that a pure leaf holds exactly that.
         lowest = y.take(first)
         y -= lowest.take(leaf)

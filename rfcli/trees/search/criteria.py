@@ -19,7 +19,7 @@ DrawStats = Any
 
 
 class Criterion(Protocol):
-    def draw_stats(self, block: NodeBlock, tree: Ints) -> DrawStats: ...
+    def draw_stats(self, block: NodeBlock) -> DrawStats: ...
 
     def counting_cost(self, stats: DrawStats) -> float | Floats:
         """What counting costs for one rank, over what it saves on one draw; maybe by node."""
@@ -61,7 +61,7 @@ class Variance:
     most_weight: int
     real: type
 
-    def draw_stats(self, block: NodeBlock, tree: Ints) -> PackedStats:
+    def draw_stats(self, block: NodeBlock) -> PackedStats:
         if self.target.classes:
             weight = np.abs(block.weight)
             is_light = (
@@ -72,7 +72,7 @@ class Variance:
             )
             stat += weight
             return PackedStats(stat, 16 if is_light else 32)
-        y = block.layout.gather(self.target.bounded, self.target.index(tree, block.row))
+        y = block.layout.gather(self.target.bounded, block.row)
         # Each node gets the full precision, whatever the units or the outliers of other nodes.
         spread = np.maximum(y[-1] - y[0], 1e-250)
         y -= y[-1] * 0.5 + y[0] * 0.5
@@ -149,7 +149,7 @@ class ClassImpurity:
     most_weight: int
     real: type
 
-    def draw_stats(self, block: NodeBlock, tree: Ints) -> DrawStats:
+    def draw_stats(self, block: NodeBlock) -> DrawStats:
         y = block.layout.gather(self.target.bounded, block.row)
         is_new = np.zeros_like(y, np.int32)
         np.not_equal(y[1:], y[:-1], out=is_new[1:])

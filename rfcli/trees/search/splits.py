@@ -31,7 +31,7 @@ class Search:
     criterion: Criterion
     min_leaf: int
 
-    def best(self, block: NodeBlock, tree: Ints, column: Ints, share: Floats | None) -> Cuts:
+    def best(self, block: NodeBlock, column: Ints, share: Floats | None) -> Cuts:
         """The best of the candidates `column` (slots, nodes).
 
         With `share`, each candidate is cut once, that far from its lowest to its highest value.
@@ -41,7 +41,7 @@ class Search:
             # Two draws part in only one way, so every candidate that varies is as good.
             score = (candidates.low != candidates.high).astype(np.int64)
             return winners(candidates, score, candidates.low, column, block)
-        stats = self.criterion.draw_stats(block, tree)
+        stats = self.criterion.draw_stats(block)
         score = np.zeros(len(candidates.node), np.int64)
         if share is not None:
             at = _random_cuts(candidates, share.ravel())

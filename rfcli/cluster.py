@@ -1,4 +1,4 @@
-"""Running a sweep's trials on a Dask cluster."""
+"""Running a sweep's trials, or a blend's members, on a Dask cluster."""
 
 import logging
 import time
@@ -10,8 +10,6 @@ from typing import Any
 
 from rfcli import __version__
 from rfcli.errors import InputError
-from rfcli.tuning.plan import Trial
-from rfcli.tuning.trials import Bench, Outcome, attempt
 from rfcli.words import message
 
 PATIENCE = 20
@@ -19,17 +17,20 @@ PATIENCE = 20
 
 
 def run_on_cluster(
-    trials: Sequence[Trial], bench: Bench, address: str
-) -> Iterator[tuple[Trial, Outcome]]:
-    """Yield trials as they end. Those of a lost worker are run again by the others."""
+    task: Callable[[Any], Any], items: Sequence[Any], address: str
+) -> Iterator[tuple[Any, Any]]:
+    """Each item with its result, as they end. Those of a lost worker are run again by the others.
+
+    The result of an item that kills every worker which tries it is a message that says so.
+    """
     distributed = _import_dask()
     with _connect(distributed, address) as client:
         _check_workers(client, address)
         # As a task's result, and not scattered, the data outlives any worker that holds it.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            shared = client.submit(_Parcel(bench), pure=False)
-        futures = {client.submit(_Errand(trial), shared, pure=False): trial for trial in trials}
+            shared = client.submit(_Parcel(task), pure=False)
+        futures = {client.submit(_Errand(item), shared, pure=False): item for item in items}
         completed = distributed.as_completed(futures, loop=client.loop)
         while not completed.is_empty():
             future = _patiently(partial(_next_of, completed), client, address)
@@ -68,19 +69,19 @@ def _has_workers(client: Any) -> bool:
 class _Parcel:
     """Dask takes apart and rebuilds arguments that are dataclasses, but leaves a callable whole."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, task: Callable[[Any], Any]) -> None:
+        self.task = task
 
-    def __call__(self) -> Bench:
-        return self.bench
+    def __call__(self) -> Callable[[Any], Any]:
+        return self.task
 
 
 class _Errand:
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
+    def __init__(self, item: Any) -> None:
+        self.item = item
 
-    def __call__(self, bench: Bench) -> Outcome:
-        return attempt(self.trial, bench, jobs=1)
+    def __call__(self, task: Callable[[Any], Any]) -> Any:
+        return task(self.item)
 
 
 def _import_dask() -> Any:

@@ -1,0 +1,66 @@
+"""The members of `auto`. Their effort follows from the table's size, and never from the clock."""
+
+import math
+
+import numpy as np
+
+from rfcli.data.folds import USUAL_FOLDS
+from rfcli.data.sample import Sample
+from rfcli.models.model import VALIDATION_SHARE
+from rfcli.models.settings import ModelSettings
+
+_FEWEST_ROUNDS, _ROUNDS_WORTH_FOLDS = 25, 100
+_TOO_FEW_ROWS_TO_SPARE = 2000
+
+
+def forests(sample: Sample) -> list[ModelSettings]:
+    """The default forest, then three that differ from it. All can be scored out of bag."""
+    rows, features = sample.x.shape
+    trees = 100 if rows <= 10_000 else 50 if rows <= 100_000 else 25
+    many = max(
+        min(features // 2, 2 * math.isqrt(features)), min(math.isqrt(features) + 1, features)
+    )
+    is_classes = sample.task.predicts_classes
+    return [
+        ModelSettings(trees=trees),
+        ModelSettings(trees=trees, max_features=many if is_classes else "third"),
+        ModelSettings(trees=trees, min_samples_leaf=5),
+        ModelSettings(kind="extra_trees", trees=trees, max_features=many, sample_fraction=0.7),
+    ]
+
+
+def boosting(sample: Sample) -> ModelSettings:
+    """Where few rounds can be afforded, each takes a longer step."""
+    has_folds = validates_by_folds(sample)
+    rounds = max(
+        _FEWEST_ROUNDS, min(1000, _affordable_rounds(sample) // (USUAL_FOLDS if has_folds else 1))
+    )
+    return ModelSettings(
+        kind="boosting",
+        trees=rounds,
+        learning_rate=round(float(np.clip(20 / rounds, 0.1, 0.4)), 2),
+        validation_fraction=None if has_folds else VALIDATION_SHARE,
+        max_bins=_most_bins(sample),
+        min_samples_leaf=min(10, max(1, len(sample) // 10)),
+    )
+
+
+def validates_by_folds(sample: Sample) -> bool:
+    """Otherwise models without bags are validated on one share of the rows."""
+    is_cheap = _affordable_rounds(sample) >= USUAL_FOLDS * _ROUNDS_WORTH_FOLDS
+    return sample.time is None and (is_cheap or len(sample) < _TOO_FEW_ROWS_TO_SPARE)
+
+
+def _most_bins(sample: Sample) -> int:
+    """A wide table's time goes on scoring its bins, and a long one can tell finer cuts apart."""
+    rows, features = sample.x.shape
+    return 8 if features > rows else 64 if rows < 500 * features else 255
+
+
+def _affordable_rounds(sample: Sample) -> int:
+    """Of one model. Costs are measured nanoseconds, and the allowance grows with the rows."""
+    rows, features = sample.x.shape
+    sizes = np.where(sample.levels, sample.levels, _most_bins(sample))
+    of_tree = rows * (45 + 1.6 * features) + 3 * min(30, 1 + rows / 25) * sizes.clip(max=255).sum()
+    trees = sample.outputs if sample.outputs > 2 else 1
+    return int((6e8 + 3e4 * rows) / (of_tree * trees))

@@ -1,0 +1,1 @@
+"""The grower for boosting: shallow Newton trees from histograms, many at once."""
