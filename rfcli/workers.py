@@ -38,7 +38,21 @@ def warm_up(jobs: int, function: str) -> None:
     """Start `jobs - 1` workers, and have each call `module:function`. This may fork."""
     for worker in _pool.grown_to(jobs - 1, may_fork=True):
         with suppress(BrokenExecutor):  # The next map reports it.
-            _pool.warming[worker] = worker.submit(_call_by_name, function)
+            _occupy(worker, worker.submit(_call_by_name, function))
+
+
+def in_background(function: Callable[[Item], Result], item: Item) -> "Future[Result] | None":
+    """One call in the oldest worker, if there is any."""
+    for worker in _pool.workers[:1]:
+        return _occupy(worker, _submit(worker, function, item))
+    return None
+
+
+def _occupy(worker: Any, call: Future) -> Future:
+    occupied = _pool.occupied
+    occupied.append(worker)
+    call.add_done_callback(lambda _: occupied.remove(worker))
+    return call
 
 
 def shared_map(
@@ -55,10 +69,10 @@ def shared_map(
     A task's exception is raised here. The work of a worker that dies is redone, with a warning.
     """
     wanted = max(0, min(jobs - 1, len(items) if head_start else len(items) - 1))
-    if seconds + _pool.shareable_seconds >= START_SECONDS:
-        workers = _pool.grown_to(wanted)
-    else:
-        workers = [each for each in _pool.workers[:wanted] if head_start or _pool.is_warm(each)]
+    is_worth_starting = seconds + _pool.shareable_seconds >= START_SECONDS
+    workers = _pool.grown_to(wanted) if is_worth_starting else _pool.workers[:wanted]
+    if seconds < START_SECONDS and not head_start:  # A busy worker would only hold it up.
+        workers = [worker for worker in workers if worker not in _pool.occupied]
     started = time.perf_counter()
     yield from _shared(task, items, workers, head_start) if workers else map(task, items)
     _pool.shareable_seconds += (time.perf_counter() - started) * bool(wanted)
@@ -126,11 +140,9 @@ class _Pool:
         self.workers: list[Any] = []
         self.lifeline: tuple[Any, ...] = ()
         """A pipe that only this process can write to. Workers end when it closes."""
-        self.warming: dict[Any, Future] = {}
+        self.occupied: list[Any] = []
+        """A worker, once for each call that it has in the background."""
         self.shareable_seconds = 0.0
-
-    def is_warm(self, worker: Any) -> bool:
-        return worker not in self.warming or self.warming[worker].done()
 
     def grown_to(self, count: int, may_fork: bool = False) -> list[Any]:
         """Up to `count` workers, the oldest first."""

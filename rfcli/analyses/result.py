@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -21,25 +20,17 @@ from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.sources import read_config
 from rfcli.errors import InputError, speaking, warn_in_python
-from rfcli.files import replacing
 from rfcli.models.predictor import Predictor
 from rfcli.render.document import Finding, Section
-from rfcli.render.figures import MAX_JOBS
+from rfcli.render.figures.drawing import Drawing
 from rfcli.render.figures.plot import Plot
 from rfcli.render.prose import Prose
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import S, Setup
 from rfcli.runs.tables import OnDemand, Tables
-from rfcli.workers import shared_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-_IMPORT_COST = 3
-"""Importing matplotlib takes about as long as drawing this many figures."""
-_SLOW_FIGURES = ("distributions", "data", "dependence", "regions", "shap", "tree", "sweep_trees")
-"""They are drawn first, so that the processes finish together."""
 
 
 @dataclass(frozen=True)
@@ -210,32 +201,10 @@ class Result(Generic[S]):
     def complete(self, figures: bool, warn: Callable[[str], None]) -> None:
         """Add the figures and findings to the folder of a result that stands alone."""
         if figures:
-            draw([(self.folder, plot) for plot in self.plots], self.jobs, warn)
+            with Drawing(self.jobs) as drawing:
+                drawing.add(self.folder, self.plots)
+                drawing.finish(warn)
         self.folder.info["findings"] = [finding._asdict() for finding in self.findings]
-
-
-def draw(placed: Sequence[tuple[RunFolder, Plot]], jobs: int, warn: Callable[[Any], None]) -> None:
-    """Many runs' figures as one batch, which keeps every process busy."""
-    placed = sorted(placed, key=lambda each: each[1].name not in _SLOW_FIGURES)
-    plots, head_start = (
-        [plot for _, plot in placed],
-        _IMPORT_COST * ("matplotlib" not in sys.modules),
-    )
-    rendered = list(shared_map(_render, plots, min(jobs, MAX_JOBS), 0, head_start))
-    for (run, _), (files, texts) in zip(placed, rendered, strict=True):
-        run.claim(*(f"figures/{name}" for name in files))
-        for name, content in files.items():
-            with replacing(run.file(f"figures/{name}")) as scratch:
-                scratch.write_bytes(content)
-        run.info["warnings"] = list(dict.fromkeys([*run.info["warnings"], *sorted(texts)]))
-    for text in sorted({text for _, texts in rendered for text in texts}):
-        warn(text)
-
-
-def _render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
-    from rfcli.render.figures.rendering import render
-
-    return render(plot)
 
 
 def _figure(plot: Plot) -> Figure:

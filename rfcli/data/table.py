@@ -123,13 +123,12 @@ class Table:
                 self.names[at] in labels and len(np.unique(cells[:10_000])) <= _FEW_LABELS
             ):  # A word far down, among cells that were parsed.
                 lossy.add(at)
-            elif decimal_marks([self._head(at)])[0] == mark:
                 continue
-            elif cells.dtype.kind == "f" and self.grid.separator != ",":  # 1.234 may be 1234.
-                lossy.add(at)
-            elif not (np.nan_to_num(cells, posinf=0.5, neginf=0.5) % 1).any():
+            may_be_grouped = cells.dtype.kind == "f" and self.grid.separator != ","  # 1.234 or 1234
+            is_whole = not (np.nan_to_num(cells, posinf=0.5, neginf=0.5) % 1).any()
+            if (may_be_grouped or is_whole) and decimal_marks([self._head(at)])[0] != mark:
                 is_long = np.fmax.reduce(np.abs(cells), initial=0) >= _LARGEST_EXACT
-                (lossy if is_long else whole).add(at)
+                (lossy if may_be_grouped or is_long else whole).add(at)
         return lossy | (whole if whole and self.grid.has_padded_numbers() else set())
 
     def _respelled(self, columns: list[Cells], extent: Extent, lossy: set[int]) -> list[Cells]:

@@ -14,7 +14,9 @@ class ImportanceSettings(Settings):
     # A column may be headed 2024, which YAML reads as a number.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    repeats: int = Field(10, ge=1, le=1000, description="Shuffles of each column.")
+    repeats: Annotated[int, Field(ge=1, le=1000)] | Literal["auto"] = Field(
+        "auto", description="Shuffles of each column; auto is 10, or fewer with many rows or trees."
+    )
     method: Method = Field("oob_permutation", description="The method ranked and plotted first.")
     metric: str = Field(
         "auto", description="What a shuffle is scored by; auto is brier or squared error."

@@ -63,4 +63,4 @@ def _affordable_rounds(sample: Sample) -> int:
     sizes = np.where(sample.levels, sample.levels, _most_bins(sample))
     of_tree = rows * (45 + 1.6 * features) + 3 * min(30, 1 + rows / 25) * sizes.clip(max=255).sum()
     trees = sample.outputs if sample.outputs > 2 else 1
-    return int((6e8 + 3e4 * rows) / (of_tree * trees))
+    return int(((1.5e8 if features > rows else 4e8) + 3e4 * rows) / (of_tree * trees))

@@ -12,6 +12,7 @@ from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.sources import read_config
 from rfcli.errors import InputError
+from rfcli.render.figures.drawing import Drawing
 from rfcli.runs.creation import slug
 from rfcli.runs.folder import CONFIG, RunFolder
 from rfcli.words import joined
@@ -47,12 +48,13 @@ class Study:
 
         return bool(self.results) and all(map(joins, self.results.values()))
 
-    def write(self, folder: RunFolder, refit: bool) -> None:
-        """Each result in a subfolder, less its figures, so that the report stands alone."""
+    def write(self, folder: RunFolder, refit: bool, drawing: Drawing | None) -> None:
+        """Each result in a subfolder, so that the report stands alone."""
         session, written = self.session, {}
         looks = session.config.figures.model_dump(include=LOOKS)
         if looks["formats"] == ("pdf",):  # A page cannot show those.
             looks["formats"] = ("pdf", "svg")
+        scores = self.results["train"].scores if "train" in self.results else None
         for name in self.results or running_order():
             stored = self.results.get(name)
             config = (stored or session).config.updated("figures", **looks)
@@ -60,13 +62,11 @@ class Study:
                 options: dict[str, Any] = {"refit": refit} if name == "train" else {}
                 run = Analysis.named(name).run
                 result = stored.written_to(part) if stored else run(session, part, **options)
-            written[name] = replace(result, config=config, seconds={})
-        scores = written["train"].scores if "train" in written else None
-        self.results = {
-            name: replace(written[name], borrowed_scores=scores)
-            for name in ANALYSES
-            if name in written
-        }
+            written[name] = replace(result, config=config, seconds={}, borrowed_scores=scores)
+            if drawing:
+                drawing.add(part, written[name].plots)
+                drawing.start()
+        self.results = {name: written[name] for name in ANALYSES if name in written}
         folder.record(self.lead.setup)
         folder.info["data_hash"] = self.lead.data_hash
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rfcli.analyses.contents import protect_inputs, recording
-from rfcli.analyses.result import draw
 from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.saving import input_paths
 from rfcli.render.document import Report, Section
+from rfcli.render.figures.drawing import Drawing
 from rfcli.render.figures.plot import Plot
 from rfcli.render.page import write_files
 from rfcli.render.prose import Prose
@@ -26,20 +26,24 @@ def write_report(
     say, is_single = Prose(first.config.figures.language), len(studies) == 1
     if out is not None:
         protect_inputs(out, [path for each in sessions[1:] for _, path in input_paths(each.config)])
-    with recording(
-        "report", _config(studies[0]), out, first.frame, warn=first.reporter.warn
-    ) as folder:
+    with (
+        recording(
+            "report", _config(studies[0]), out, first.frame, warn=first.reporter.warn
+        ) as folder,
+        Drawing(first.jobs) as drawing,
+    ):
         for study in studies:
             if is_single:
-                study.write(folder, refit)
+                study.write(folder, refit, drawing if figures else None)
                 continue
             with recording("report", _config(study), Path(study.folder_name), within=folder) as own:
-                study.write(own, refit)
+                study.write(own, refit, drawing if figures else None)
         results = [result for study in studies for result in study.results.values()]
-        placed = [(each.folder, plot) for each in results if figures for plot in each.plots]
         own_plots = [] if is_single else _compare(studies, folder)
-        if figures:
-            draw([*placed, *((folder, plot) for plot in own_plots)], first.jobs, first.warn)
+        drawing.add(folder, own_plots * figures)
+        for result in results:
+            result.section, result.findings  # noqa: B018  Worked out while a worker draws.
+        drawing.finish(first.warn)
         for result in results:
             result.folder.save_info()
         overview = None

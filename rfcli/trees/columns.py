@@ -59,10 +59,17 @@ def finite(x: Floats) -> Floats:
 
 
 def _raw(x: Floats, levels: Ints) -> Columns:
-    table = finite(x.T)
-    blank = np.where(table.max(axis=1) == np.inf, np.inf, -np.inf)
+    table: Array = finite(x.T)
+    if all(map(_keeps_apart_in_single_precision, table)):
+        table = table.astype(np.float32)
+    blank = np.where(table.max(axis=1) == np.inf, np.inf, -np.inf).astype(table.dtype)
     no_values = np.zeros(len(table), np.intp), np.empty(0)
     return Columns(table, blank if blank.max() > 0 else None, *no_values, levels)
+
+
+def _keeps_apart_in_single_precision(column: Floats) -> bool:
+    distinct = np.unique(column[column != np.inf])
+    return np.abs(distinct).max(initial=0) < 1e38 and bool(np.diff(distinct.astype("f4")).all())
 
 
 def _ranked(x: Floats, levels: Ints, jobs: int) -> Columns:

@@ -21,29 +21,22 @@ KINDS = {
     "extra_trees": {"trees": 100},
     "isolation": {"trees": 100},
     "adaboost": {"trees": 100},
-    "boosting": {"trees": 50, "max_depth": 3, "early_stopping": None},
 }
 
 
-def counterparts(kind, case, jobs):
-    """scikit-learn's models for a kind; the first is the one to match."""
+def counterpart(kind, case, jobs):
+    """scikit-learn's model of a kind."""
     task, trees = "Classifier" if case.is_class else "Regressor", KINDS[kind]["trees"]
 
     def build(name, **settings):
         return getattr(ensemble, name)(random_state=case.split, **settings)
 
     if kind == "isolation":
-        return [build("IsolationForest", n_estimators=trees, n_jobs=jobs)]
+        return build("IsolationForest", n_estimators=trees, n_jobs=jobs)
     if kind == "adaboost":
-        return [build("AdaBoostClassifier", n_estimators=trees)]
-    if kind == "boosting":
-        equal = {"max_depth": 3, "min_samples_leaf": 1}
-        return [
-            build(f"GradientBoosting{task}", n_estimators=trees, **equal),
-            build(f"HistGradientBoosting{task}", max_iter=trees, early_stopping=False, **equal),
-        ]
+        return build("AdaBoostClassifier", n_estimators=trees)
     name = "RandomForest" if kind == "forest" else "ExtraTrees"
-    return [build(name + task, n_estimators=trees, max_features=case.max_features, n_jobs=jobs)]
+    return build(name + task, n_estimators=trees, max_features=case.max_features, n_jobs=jobs)
 
 
 def run_ours(kind, case, jobs):
@@ -74,8 +67,8 @@ def scored(kind, case, output):
 
 def split_of(folder, name, split, kind):
     case = table_case(folder, name, split)
-    if kind in ("adaboost", "boosting", "isolation"):
-        # scikit-learn's boosting takes no blanks, so both sides get the training medians.
+    if kind in ("adaboost", "isolation"):
+        # scikit-learn's AdaBoost takes no blanks, so both sides get the training medians.
         median = np.nanmedian(case.x, axis=0)
         case.x, case.x_test = (np.where(np.isnan(x), median, x) for x in (case.x, case.x_test))
     return case
@@ -89,8 +82,8 @@ def compare(kind, folder, name, rounds, jobs):
     runs = []
     for split in range(rounds * (3 if case.x.size < 20_000 else 1)):
         case = split_of(folder, name, split, kind)
-        theirs = [run_theirs(kind, case, model) for model in counterparts(kind, case, jobs)]
-        runs.append([run_ours(kind, case, jobs), *theirs])
+        theirs = run_theirs(kind, case, counterpart(kind, case, jobs))
+        runs.append([run_ours(kind, case, jobs), theirs])
     seconds, scores = np.moveaxis(np.array(runs), 2, 0)
     gap, typical = scores[:, 0] - scores[:, 1], np.median(seconds, axis=0)
     cells = [f"{t:.3f} ({s:.3f})" for t, s in zip(typical, scores.mean(axis=0), strict=True)]
@@ -103,8 +96,7 @@ def main():
     parser.add_argument("--kinds", type=lambda text: text.split(","), default=list(KINDS))
     given = parser.parse_args()
     for kind in given.kinds:
-        peers = ["sklearn", "Hist"] if kind == "boosting" else ["sklearn"]
-        table = Table(kind, "rf", *peers, "score gap", *(f"× {peer}" for peer in peers))
+        table = Table(kind, "rf", "sklearn", "score gap", "× sklearn")
         for name in given.cases or TABLES.split(","):
             if cells := compare(kind, given.tables, name, given.rounds, given.jobs):
                 table.row(name, *cells)

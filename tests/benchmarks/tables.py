@@ -17,8 +17,10 @@ TARGETS = {
     "penguins-chinese": "企鹅的种类",
     "credit_data": "Status",
     "titanic": "Survived",
+    "bike": "count",
 }
 IDENTIFIERS = ["customerID", "PassengerId", "Name", "Ticket", "Cabin"]
+GIVEAWAYS = {"bike": ["casual", "registered"]}
 
 
 def load_table(folder, name):
@@ -28,7 +30,7 @@ def load_table(folder, name):
     header = path.read_bytes().partition(b"\n")[0]
     separator = ";" if b";" in header else ","
     frame = pd.read_csv(path, sep=separator, encoding=encoding, na_values=[" "])
-    frame = frame.drop(columns=IDENTIFIERS, errors="ignore")
+    frame = frame.drop(columns=[*IDENTIFIERS, *GIVEAWAYS.get(name, [])], errors="ignore")
     return frame, TARGETS.get(name, frame.columns[-1])
 
 

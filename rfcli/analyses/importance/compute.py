@@ -22,7 +22,6 @@ from rfcli.explain.permutation import most_unusual
 from rfcli.explain.settings import Method
 from rfcli.explain.shap_tables import feature_shades, shap_scale, shap_table
 from rfcli.explain.tables import dependence_table, direction_table, ranked, weights
-from rfcli.parallel import ordered_map
 from rfcli.words import message
 
 DEPENDENCE_ROWS = 200
@@ -122,12 +121,10 @@ def dependence_tables(
     # On its own training rows a deep tree shows the noise that it has memorised.
     test = session.dataset.test
     sample = test if test and len(test) >= FEWEST_TEST_ROWS else train
-    rows = sample.take(chosen_rows(sample, DEPENDENCE_ROWS, session.config.seed))
-    found = ordered_map(
-        lambda feature: dependence(predictor, rows, train.x[:, feature], feature),
-        best_first[: methods.settings.dependence].tolist(),
-        session.jobs,
-    )
+    count = DEPENDENCE_ROWS // (2 if session.config.search else 1)  # A search needs the time more.
+    rows = sample.take(chosen_rows(sample, count, session.config.seed))
+    leading = best_first[: methods.settings.dependence].tolist()
+    found = (dependence(predictor, rows, train.x[:, feature], feature) for feature in leading)
     curves = [each for each in found if each is not None]
     if not curves:
         return {}

@@ -1,5 +1,6 @@
 """Which methods of importance suit the model and split, and on which rows each is measured."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -22,6 +23,7 @@ from rfcli.task import Task
 from rfcli.words import message
 
 FEWEST_IN_FOLD = 4
+MOST_REPEATS, _SHUFFLED_TREES, _SHUFFLED_ROWS = 10, 400, 4000
 SHUFFLING: tuple[Method, ...] = ("oob_permutation", "permutation")
 
 
@@ -130,7 +132,7 @@ class Methods:
         session, sample, rows = self.session, self.sample(method), self._rows(method)
         judges = self._judges(rows) if method == "permutation" else []
         with session.progress(message("progress.shuffle", rows=self.split(method))) as progress:
-            options: dict = {"repeats": self.settings.repeats, "seed": session.config.seed}
+            options: dict = {"repeats": self._repeats(method, rows), "seed": session.config.seed}
             options |= {"jobs": session.jobs, "metric": metric, "progress": progress}
             if method == "oob_permutation":
                 assert isinstance(self.predictor.model, Ensemble)
@@ -138,6 +140,14 @@ class Methods:
             return Effects.joined(
                 [permutation_effects(judge, sample, own, sets, **options) for judge, own in judges]
             )
+
+    def _repeats(self, method: Method, rows: Ints) -> int:
+        """Out of bag, each tree has a shuffle of its own."""
+        if self.settings.repeats != "auto":
+            return self.settings.repeats
+        if method == "oob_permutation":
+            return min(MOST_REPEATS, math.ceil(_SHUFFLED_TREES / self.predictor.settings.trees))
+        return min(MOST_REPEATS, max(2, math.ceil(_SHUFFLED_ROWS / len(rows))))
 
     def _rows(self, method: Method) -> Ints:
         sample = self.sample(method)

@@ -21,8 +21,8 @@ from rfcli.tuning.sweep import Sweep
 from rfcli.tuning.trials import STABILITY, Bench, Outcome, attempt
 from rfcli.words import message
 
-REPEATED_TREES = 20
-"""Beside a search, larger forests get one seed, as their scores vary little."""
+_MANY_ROWS = 2000
+"""A brief sweep repeats only small forests, and fewer with more rows, as seeds then differ less."""
 
 
 class Best(Summary):
@@ -48,10 +48,12 @@ class SweepSummary(Summary):
 def compute(draft: Draft, resume: bool = False) -> SweepSummary:
     session, config, dataset = draft.session, draft.session.config, draft.session.dataset
     _check(session)
+    models, repeated_trees = config.models, None
+    if is_brief(config):
+        models, repeated_trees = models[:1], 20 if len(dataset.train) <= _MANY_ROWS else 5
     sweep = Sweep(
-        config.sweep, config.models, dataset.train, dataset.test, config.split, config.seed,
-        REPEATED_TREES if is_brief(config) else None,
-    )  # fmt: skip
+        config.sweep, models, dataset.train, dataset.test, config.split, config.seed, repeated_trees
+    )
     if sweep.judged_on == "cv" and not config.split.folds and sweep.metric != STABILITY:
         session.note(message("tuning.by_folds"))
     log = TrialLog(draft.folder, sweep.bench, dataset.hash)

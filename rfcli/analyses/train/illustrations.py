@@ -29,6 +29,8 @@ CELLS = 120
 """Along each side."""
 MARGIN = 0.05
 _RANKING_ROWS = 300
+_FEWER_TREES = 50
+"""Enough for a picture, where the time is better spent on a search."""
 
 
 def illustrate(draft: Draft, trainings: dict[str, Training]) -> dict[str, Any]:
@@ -102,6 +104,8 @@ def _on_plane(session: Session, training: Training, plane: list[int], rows: Samp
     if plane == list(range(len(training.sample.levels))):
         return training
     settings = for_features(training.predictor.settings, len(plane))
+    if session.config.search and settings.traits.is_forest and settings.trees > _FEWER_TREES:
+        settings = settings.updated({"trees": _FEWER_TREES})
     return train(settings, rows, seed=session.config.seed, jobs=session.jobs)
 
 

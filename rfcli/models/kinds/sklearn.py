@@ -16,6 +16,7 @@ from rfcli.models.kinds.forest import candidate_count
 from rfcli.models.model import class_weights
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
+from rfcli.trees.grow.thresholds import from_single_precision
 from rfcli.trees.nodes import with_leaf_values
 from rfcli.trees.ragged import narrowed
 from rfcli.trees.trees import LARGEST, Trees, join
@@ -90,12 +91,10 @@ def _finite(x: Floats) -> Floats:
 
 
 def _float64_threshold(threshold: Floats) -> Floats:
-    """The largest float64 that is still at most the threshold once it is rounded to float32."""
+    """scikit-learn rounds features to float32 before it compares them."""
     below = _finite(threshold).astype(np.float32)
     below = np.where(below > threshold, np.nextafter(below, np.float32(-np.inf)), below)
-    halfway = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
-    halfway = np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
-    return np.where(np.isinf(threshold), LARGEST, halfway)
+    return np.where(np.isinf(threshold), LARGEST, from_single_precision(below))
 
 
 def fit_sklearn(

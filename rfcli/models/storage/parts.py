@@ -51,6 +51,8 @@ Type = str | list[Any]
 
 def encode(value: Any, declared: Type, keep: Callable[[Array], str]) -> Any:
     """The value as JSON. `keep` stores an array, and returns a name for it."""
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(declared, list):
         return [encode(each, own, keep) for each, own in _items(value, declared)]
     if isinstance(value, np.ndarray):

@@ -94,6 +94,15 @@ class Canvas:
         if legend:
             legend.set_bbox_to_anchor((0.5, 1 - EDGE / height))
 
+    def freeze(self) -> None:
+        """Fix the axes' labels where they are, or saving would measure every tick label again."""
+        for axes in self._cells.values():
+            size = axes.bbox.size
+            for side, axis in ((1, axes.xaxis), (0, axes.yaxis)):
+                place = list(axis.label.get_position())
+                place[side] /= size[side]  # It was measured with the panel in the corner.
+                axis.set_label_coords(*place)
+
     def _add(self, row: int, column: int, width: float, height: float) -> Axes:
         # Until it is arranged the figure is one inch square, so positions are in inches.
         axes = self._cells[row, column] = self.figure.add_axes((0, 0, width, height))

@@ -27,6 +27,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 def render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
     """The content of each file by name, and any warnings."""
     with painted(plot) as canvas:
+        canvas.freeze()
         files = {f"{plot.name}.{kind}": _save(canvas, kind) for kind in plot.settings.formats}
     return files, canvas.fonts.warnings
 

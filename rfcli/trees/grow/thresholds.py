@@ -21,7 +21,7 @@ class Batch(NamedTuple):
 def thresholds(columns: Columns, column: Ints, at: Array, above: Array) -> Floats:
     """(splits,) 0 where `columns` keeps no values, until `joined_batches` reads them."""
     if not columns.ranked:
-        return at
+        return from_single_precision(at) if at.dtype == np.float32 else at
     if not columns.has_values:
         return np.zeros(len(at))
     first = columns.first_value.take(column)
@@ -62,3 +62,9 @@ def _between(low: Floats, high: Floats) -> Floats:
     odd = ((middle >= high) | (middle < low)).nonzero()[0]
     middle[odd] = np.where(high[odd] == np.inf, LARGEST, low[odd])
     return middle
+
+
+def from_single_precision(threshold: Array) -> Floats:
+    """The largest float64 that is at most each float32 threshold once it is rounded to float32."""
+    halfway = (threshold.astype(float) + np.nextafter(threshold, np.float32(np.inf))) / 2
+    return np.where(halfway.astype(np.float32) > threshold, np.nextafter(halfway, -np.inf), halfway)

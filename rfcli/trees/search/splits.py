@@ -37,18 +37,19 @@ class Search:
         With `share`, each candidate is cut once, that far from its lowest to its highest value.
         """
         candidates = gather_candidates(self.columns, block, column)
-        if share is None and len(block.row) == 2:
+        at = candidates.high.copy() if share is None else _random_cuts(candidates, share.ravel())
+        if len(block.row) == 2:
             # Two draws part in only one way, so every candidate that varies is as good.
             score = (candidates.low != candidates.high).astype(np.int64)
-            return winners(candidates, score, candidates.low, column, block)
+            return winners(
+                candidates, score, candidates.low if share is None else at, column, block
+            )
         stats = self.criterion.draw_stats(block)
         score = np.zeros(len(candidates.node), np.int64)
         if share is not None:
-            at = _random_cuts(candidates, share.ravel())
             for which, ordering in _halved(candidates, at, block):
                 score[which] = self._best_cuts(block, stats, ordering)[0]
             return winners(candidates, score, at, column, block)
-        at = candidates.high.copy()
 
         def search(searches: Iterable[tuple[Ints | slice, Ordering]]) -> None:
             for which, ordering in searches:
@@ -141,7 +142,7 @@ def _random_cuts(candidates: Candidates, share: Floats) -> Floats:
     with_blanks, first_copy = candidates.with_blanks, len(share)
     low, high = candidates.low[:first_copy], candidates.high[:first_copy].copy()
     high[with_blanks] = candidates.high[first_copy:]
-    at = low * (1 - share) + high * share
+    at = (low * (1 - share) + high * share).astype(low.dtype, copy=False)
     at = np.where((low <= at) & (at < high), at, low)
     return np.concatenate([at, at.take(with_blanks)])
 
