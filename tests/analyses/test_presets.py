@@ -11,11 +11,16 @@ from rfcli.analyses.session import Session
 from rfcli.config.overrides import Overrides
 from rfcli.config.sources import resolve
 from rfcli.metrics.scores import score
+from rfcli.models.fitting import train
 from rfcli.runs.folder import RunFolder
 from tests.benchmarks.breiman import BREIMAN, breiman_error
 from tests.running import rf
 
 SEEDS = 15
+
+
+def trained(session, settings, seed):
+    return train(settings, session.dataset.train, seed=seed, jobs=1)
 
 
 def preset(name):
@@ -33,7 +38,7 @@ def near(mean, deviation, seeds=SEEDS):
 
 def scores(session, settings, sample):
     """Each metric's mean over the seeds."""
-    predictors = (session.training(settings, seed).predictor for seed in range(SEEDS))
+    predictors = (trained(session, settings, seed).predictor for seed in range(SEEDS))
     each = [score(sample.task, sample.y, p.scores(sample.x), positive=1) for p in predictors]
     return {name: np.mean([found[name] for found in each]) for name in each[0]}
 
@@ -86,7 +91,7 @@ def test_moons():
     found = scores(session, forest, test)
     assert (found["accuracy"], found["roc_auc"]) == (near(0.928, 0.002), near(0.970, 0.002))
     assert scores(session, tree, test)["accuracy"] == near(0.880, 0.008)
-    trainings = [session.training(forest, seed) for seed in range(SEEDS)]
+    trainings = [trained(session, forest, seed) for seed in range(SEEDS)]
     assert np.mean([t.out_of_bag_decisions != train.y for t in trainings]) == near(0.071, 0.003)
     mdi = np.mean([t.predictor.model.mdi() for t in trainings], axis=0)
     assert mdi == pytest.approx([0.376, 0.503, 0.064, 0.056], abs=0.005)

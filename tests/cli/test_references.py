@@ -76,6 +76,7 @@ def test_every_preset_and_metric_is_described():
 EVERY_TABLE = """
 data bagging --out rows
 train bagging --trees 5 --set compare=tree,linear --out trained
+train moons --set model.kind=tuned_forest --set data.rows=40
 train anomaly --trees 5 --set data.rows=100
 sweep bagging --repeats 1 --set "sweep.variance={training_sets: 3, trees: 2, max_features: 1}"
 importance trained --set "importance={select: true, shap: true, per_class: true, repeats: 1}"
@@ -91,7 +92,8 @@ def test_the_outputs_page_lists_every_file_and_its_columns():
     columns = {row[0].strip("`"): row[2].strip("`") for row in rows if row[0].endswith(".csv`")}
     assert {file.name for file in files if file.suffix == ".csv"} == set(columns)
     for file in files:
-        assert f"`{file.name}`" in page("outputs")
+        name = re.sub(r"^model_\d+_\w+", "model_N_NAME", file.name)
+        assert f"`{name}`" in page("outputs")
         if file.suffix == ".csv":
             pattern = columns[file.name].replace(", ...", "(,.+)?").replace(", ", ",")
             assert re.fullmatch(pattern, file.read_text().splitlines()[0]), file

@@ -68,6 +68,7 @@ STORABLE = {
     "adaboost": ({}, {"kind": "adaboost", "trees": 4}),
     "isolation": ({"task": "anomaly"}, {"kind": "isolation", "trees": 3}),
     "linear": ({"task": "regression"}, {"kind": "linear"}),
+    "blend": ({"task": "regression"}, {"kind": "auto"}),
     "stacking": ({}, {"kind": "stacking", "models": _MEMBERS, "folds": 2}),
 }
 

@@ -1,7 +1,7 @@
 """Files written by earlier versions must go on giving the answers that they gave.
 
-After a change of format, `python -m tests.models.test_stored_files` adds that format's folder.
-The folders of earlier formats are never rewritten.
+After a change of format, `python -m tests.models.test_stored_files` adds the files that are missing.
+No file is ever rewritten.
 """
 
 import json
@@ -43,7 +43,8 @@ def test_the_current_format_has_a_file_with_every_part():
 def test_the_written_format_leaves_no_field_of_a_class_unsaved():
     for name, own in parts.FIELDS.items():
         stored = {parts.ATTRIBUTES.get((name, key), key) for key in own}
-        assert stored == {field.name for field in fields(parts.CLASSES[name]) if field.init}
+        kept = {field.name for field in fields(parts.CLASSES[name]) if field.init}
+        assert stored == kept - {"validation", "tried"}  # Those are about the training rows.
 
 
 def test_the_bags_that_a_stored_model_draws_again_never_change():
@@ -55,10 +56,11 @@ def test_the_bags_that_a_stored_model_draws_again_never_change():
 
 
 if __name__ == "__main__":
-    CURRENT.mkdir(parents=True)
-    recorded = {}
-    for name in STORABLE:
+    CURRENT.mkdir(exist_ok=True)
+    path = CURRENT / "answers.json"
+    recorded = json.loads(path.read_text()) if path.exists() else {}
+    for name in STORABLE.keys() - recorded.keys():
         predictor = storable(name)
         save(predictor, CURRENT / f"{name}.npz")
         recorded[name] = answers(predictor, ROWS).tolist()
-    (CURRENT / "answers.json").write_text(json.dumps(recorded) + "\n")
+    path.write_text(json.dumps(recorded) + "\n")

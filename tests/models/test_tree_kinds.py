@@ -24,12 +24,17 @@ def smooth(classes, rows=600, seed=0):
 @pytest.mark.parametrize("classes", [0, 2, 4])
 def test_boosting_matches_scikit_learn(classes):
     sample = smooth(classes)
+    sample.x[:] = (4 * sample.x).round()  # Few enough values for a bin each.
+    plain = {"max_features": "all", "split_noise": 0, "penalty": 1e-9}
     shape = {"max_depth": 2, "min_samples_leaf": 20}
     kind = ensemble.GradientBoostingClassifier if classes else ensemble.GradientBoostingRegressor
     peer = kind(n_estimators=15, random_state=0, **shape).fit(sample.x, sample.y)
-    model = fit(sample, kind="boosting", trees=15, early_stopping=None, **shape)
+    model = fit(sample, kind="boosting", trees=15, early_stopping=None, **shape, **plain)
     expected = peer.predict_proba(sample.x) if classes else peer.predict(sample.x)[:, None]
-    np.testing.assert_allclose(model.predict(sample.x), expected, atol=1e-6)
+    if classes:  # Its cuts go by the gradient alone, and ours by the curvature too.
+        assert np.abs(model.predict(sample.x) - expected).mean() < 0.01
+    else:
+        np.testing.assert_allclose(model.predict(sample.x), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [0, 3])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli.models import fitting
+from rfcli.models.fits import Fits
 from tests.report import examples
 from tests.running import rf
 
@@ -26,13 +26,13 @@ def _tiny_configs():
 @pytest.fixture
 def fits(monkeypatch):
     """The kind, number of features and seed of each model fitted."""
-    made, fit = [], fitting.fit_model
+    made, fit = [], Fits._fit
 
-    def counting(settings, sample, *, seed, **options):
-        made.append((settings.kind, sample.x.shape[1], seed))
-        return fit(settings, sample, seed=seed, **options)
+    def counting(own, settings, progress):
+        made.append((settings.kind, own.sample.x.shape[1], own.seed))
+        return fit(own, settings, progress)
 
-    monkeypatch.setattr(fitting, "fit_model", counting)
+    monkeypatch.setattr(Fits, "_fit", counting)
     return made
 
 

@@ -85,9 +85,9 @@ def test_folds_judge_where_out_of_bag_rows_cannot(grid, train):
     point = sweep.shown()[0]
 
     def learn(rows):
-        return fitted(rows, **point.settings.model_dump()).predictor
+        return [fitted(rows, **point.settings.model_dump()).predictor]
 
-    plain = cross_validate("", learn, train, FoldPlan(42), jobs=1)
+    (plain,) = cross_validate([""], learn, train, FoldPlan(42), jobs=1)
     assert sweep.average(point, "cv", "brier").mean == brier(plain)
 
 
