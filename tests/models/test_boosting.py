@@ -40,16 +40,17 @@ def test_the_stored_trees_route_rows_as_the_grower_did(seed, rows, depth):
     assert (trees.leaf_weight[np.repeat(trees.size > 1, (trees.size + 1) // 2)] >= 3).all()
 
 
-@pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.parametrize("classes", [0, 2, 4])
 def test_at_equal_settings_it_is_scikit_learns_binned_boosting(classes):
     sample = mixed_sample(1500, classes, weight=np.tile([0.5, 1.5], 750))
     sample = replace(sample, x=sample.x.round(1), levels=0 * sample.levels)
     equal = {"max_depth": 3, "min_samples_leaf": 10, "max_bins": 255}
     ours = fit(sample, trees=15, penalty=1e-3, **equal, **PLAIN).predict(sample.x)[:, -1]
     build = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
-    theirs = build(max_iter=15, l2_regularization=1e-3, **equal)
+    rate = 0.1 * (1 - 1 / classes) if classes > 2 else 0.1  # Ours shortens the step itself.
+    theirs = build(max_iter=15, learning_rate=rate, l2_regularization=1e-3, **equal)
     theirs.fit(sample.x, sample.y, sample_weight=sample.weight)
-    expected = theirs.predict_proba(sample.x)[:, 1] if classes else theirs.predict(sample.x)
+    expected = theirs.predict_proba(sample.x)[:, -1] if classes else theirs.predict(sample.x)
     assert np.abs(ours - expected).mean() < 0.01 * expected.std()
 
 

@@ -1,6 +1,6 @@
 """Files written by earlier versions must go on giving the answers that they gave.
 
-After a change of format, `python -m tests.models.test_stored_files` adds the files that are missing.
+After a change of format, `python -m tests.models.test_stored_files` adds the missing files.
 No file is ever rewritten.
 """
 

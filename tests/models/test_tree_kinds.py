@@ -21,20 +21,14 @@ def smooth(classes, rows=600, seed=0):
     return sample_of(x, y.argsort().argsort() * classes // rows if classes else y)
 
 
-@pytest.mark.parametrize("classes", [0, 2, 4])
-def test_boosting_matches_scikit_learn(classes):
-    sample = smooth(classes)
-    sample.x[:] = (4 * sample.x).round()  # Few enough values for a bin each.
-    plain = {"max_features": "all", "split_noise": 0, "penalty": 1e-9}
+def test_with_a_bin_for_each_value_boosting_is_scikit_learns_exact_one():
+    sample = smooth(0)
+    sample.x[:] = (4 * sample.x).round()
     shape = {"max_depth": 2, "min_samples_leaf": 20}
-    kind = ensemble.GradientBoostingClassifier if classes else ensemble.GradientBoostingRegressor
-    peer = kind(n_estimators=15, random_state=0, **shape).fit(sample.x, sample.y)
-    model = fit(sample, kind="boosting", trees=15, early_stopping=None, **shape, **plain)
-    expected = peer.predict_proba(sample.x) if classes else peer.predict(sample.x)[:, None]
-    if classes:  # Its cuts go by the gradient alone, and ours by the curvature too.
-        assert np.abs(model.predict(sample.x) - expected).mean() < 0.01
-    else:
-        np.testing.assert_allclose(model.predict(sample.x), expected, atol=1e-6)
+    plain = {"max_features": "all", "split_noise": 0, "penalty": 1e-9, "early_stopping": None}
+    peer = ensemble.GradientBoostingRegressor(n_estimators=15, **shape).fit(sample.x, sample.y)
+    model = fit(sample, kind="boosting", trees=15, **shape, **plain)
+    np.testing.assert_allclose(model.predict(sample.x)[:, 0], peer.predict(sample.x), atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [0, 3])

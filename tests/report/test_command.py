@@ -46,7 +46,7 @@ def page_of(done):
 
 
 def test_a_config_runs_every_command_and_fits_no_forest_twice(fits):
-    folder = rf("report", "tiny.yaml", *SMALL).folder
+    folder = rf("report", "tiny.yaml", *SMALL, "--set", "search=false").folder
     for part in ("data/train.csv", "train/model.npz", "sweep/sweep.csv", "importance/weights.csv"):
         assert (folder / part).is_file()
     assert fits.count(("forest", 1, 42)) == 1

@@ -101,7 +101,7 @@ class Canvas:
             for side, axis in ((1, axes.xaxis), (0, axes.yaxis)):
                 place = list(axis.label.get_position())
                 place[side] /= size[side]  # It was measured with the panel in the corner.
-                axis.set_label_coords(*place)
+                axis.set_label_coords(place[0], place[1])
 
     def _add(self, row: int, column: int, width: float, height: float) -> Axes:
         # Until it is arranged the figure is one inch square, so positions are in inches.

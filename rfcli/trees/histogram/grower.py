@@ -64,7 +64,9 @@ class _Open(NamedTuple):
 class HistogramGrower:
     def __init__(self, bins: Bins, growth: Growth, seed: int) -> None:
         self.bins, self.growth, self.rows = bins, growth, bins.by_column.shape[1]
-        self.sums = PackedSums(stream(seed, "dither").uniform(0, 0.999, self.rows).astype("f4"))
+        self.sums = PackedSums(
+            np.asarray(stream(seed, "dither").uniform(0, 0.999, self.rows), "f4")
+        )
         self.factors = _gain_factors(bins, growth, seed)
         self.salt = stream(seed, "keys").integers(2**64, dtype=np.uint64)
         self.depth = min(growth.max_depth or self.rows, self.rows)
