@@ -71,8 +71,9 @@ CLASSIFICATION = Task(
         *("accuracy", "balanced_accuracy", "precision", "recall", "f1"),
         *("roc_auc", "pr_auc", "brier", "log_loss"),
     ),
+    other_metrics=("specificity", "npv", "kappa", "mcc", "ks"),
     headline="accuracy",
-    quoted_metrics=("accuracy", "precision", "recall", "f1", "roc_auc"),
+    quoted_metrics=("accuracy", "precision", "recall", "specificity", "f1", "roc_auc"),
     swept_metrics=("accuracy", "balanced_accuracy", "brier"),
     skill_metric="roc_auc",  # A model of a rare class may rank well, yet only tie on accuracy.
     chance=0.5,

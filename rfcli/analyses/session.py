@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from rfcli.data.parts import Dataset
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.evaluation.scoring import Scored, cross_validate
+from rfcli.explain.narrowing import with_features
+from rfcli.explain.refitting import best_first
 from rfcli.metrics.names import applies, headline
 from rfcli.models.fits import Fits
 from rfcli.models.fitting import Training, train
@@ -25,7 +27,7 @@ from rfcli.models.storage.file import load
 from rfcli.parallel import Progress
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import Joined, SavedModel, Setup, Suspects
-from rfcli.tuning.nested import choose_again, rows_digest
+from rfcli.tuning.nested import Learner, rows_digest
 from rfcli.words import Message, message
 
 _LISTED = 100
@@ -56,6 +58,8 @@ class Session:
     reporter: Reporter = field(default_factory=Reporter)
     cluster: str | None = None
     """The address of the Dask scheduler that fits the members of blends."""
+    unsplit_rows: int = 0
+    """A table of up to so many rows gets no test rows."""
     notes: list[Message] = field(default_factory=list)
     warnings: list[Message] = field(default_factory=list)
     _dataset: Dataset | None = None
@@ -77,12 +81,19 @@ class Session:
     def progress(self, label: Message) -> AbstractContextManager[Progress]:
         return self.reporter.progress(label)
 
+    def has_many_rows(self, few: int) -> bool:
+        """As far as is known without reading the table."""
+        parts = self._dataset.parts.values() if self._dataset else ()
+        return sum(len(part.sample) for part in parts) > few
+
     def explore(self, need_target: bool = False) -> Dataset:
         """The data, which may have no target."""
         data = self.config.data
         lacks_target = data.path and data.target is None and data.task != "anomaly"
         if self._dataset is None or (need_target and lacks_target):
-            self._dataset = load_dataset(data, self.config.split, need_target, self.frame)
+            self._dataset = load_dataset(
+                data, self.config.split, need_target, self.frame, self.unsplit_rows
+            )
             for text in self._dataset.notes:
                 self.note(text)
             for text in self._dataset.warnings:
@@ -96,6 +107,10 @@ class Session:
         _check_target_size(dataset)
         if self.config.split.folds:
             check_folds(dataset.train, self.config.split.folds)
+        split, is_timed = self.config.split, dataset.train.time is not None
+        is_fixed = not split.folds and (dataset.has_test_table or not split.shuffle)
+        if split.repeats > 1 and (is_timed or is_fixed):
+            raise InputError.of("splitting.no_repeats")
         return dataset
 
     def setup(self, held_out: Sequence[Scored] = ()) -> Setup:
@@ -165,13 +180,22 @@ class Session:
         tunings = self.config.tunings if self.is_tuned(settings) else ()
         return self.dataset.test is not None and all(tuning.rows == rows for tuning in tunings)
 
+    def learner(self, settings: ModelSettings) -> Learner:
+        if not self.is_tuned(settings):
+            return Learner(settings, (), self.config.seed)
+        self.note(message("fit.chosen_again"))
+        return Learner(settings, self.config.tunings, self.config.seed)
+
     def learn(self, settings: ModelSettings, rows: Sample, fits: Fits | None = None) -> Predictor:
-        """All that is learned from data, from these rows alone: a sweep's choice too."""
-        seed, jobs = self.config.seed, self.jobs
-        if self.is_tuned(settings):
-            self.note(message("fit.chosen_again"))
-            settings = choose_again(self.config.tunings, settings, rows, seed=seed, jobs=jobs)
-        return train(settings, rows, seed=seed, jobs=jobs, fits=fits).predictor
+        return self.learner(settings)(rows, self.jobs, fits).predictor
+
+    @property
+    def is_resampled(self) -> bool:
+        """Whether every model is judged by refitting it, and not by one split or by its bags."""
+        split, dataset, chosen_on = self.config.split, self.dataset, self.config.features_chosen_on
+        if chosen_on and (dataset.test is None or chosen_on != rows_digest(dataset.train)):
+            return True
+        return bool(split.folds or split.repeats > 1) and not dataset.has_test_table
 
     def held_out(self, settings: ModelSettings) -> Scored:
         """The most direct honest evidence there is: test rows, folds, or out-of-bag rows."""
@@ -181,20 +205,24 @@ class Session:
         return self._held_out[key]
 
     def out_of_bag(self, settings: ModelSettings) -> Scored | None:
-        """None for a tuned model too, as these are the rows that chose it."""
-        if self.is_tuned(settings):
+        """None where these are the rows that chose the settings or the features."""
+        if self.is_tuned(settings) or self.config.features_chosen_on:
             return None
         return Scored.out_of_bag(settings.label, self.training(settings), self.dataset.train)
 
+    def on_test_rows(self, settings: ModelSettings) -> Scored:
+        dataset, predictor = self.dataset, self.training(settings).predictor
+        assert dataset.test is not None
+        if not self.has_fair_test_rows(settings):
+            predictor = self.learn(settings, dataset.train)
+        return Scored.of(settings.label, "test", predictor, dataset.test, self.jobs)
+
     def _score(self, settings: ModelSettings) -> Scored:
-        label, dataset, split = settings.label, self.dataset, self.config.split
-        predictor = self.training(settings).predictor
-        if dataset.test is not None:
-            if not self.has_fair_test_rows(settings):
-                predictor = self.learn(settings, dataset.train)
-            return Scored.of(label, "test", predictor, dataset.test, self.jobs)
-        if split.folds:
+        label, dataset, predictor = settings.label, self.dataset, self.training(settings).predictor
+        if self.is_resampled:
             return self.out_of_fold(settings)
+        if dataset.test is not None:
+            return self.on_test_rows(settings)
         if not dataset.train.task.is_supervised:
             return Scored.of(label, "train", predictor, dataset.train, self.jobs)
         scored = self.out_of_bag(settings)
@@ -213,14 +241,41 @@ class Session:
         if not due:
             return
 
-        def learn(rows: Sample) -> list[Predictor]:
-            fits = self.fits_on(rows)
-            return [self.learn(settings, rows, fits) for settings in due.values()]
+        sample, plans = self._resampling()
+        wide = self._with_every_feature(sample) if self.config.features_chosen_on else sample
 
-        labels, plan = [model.label for model in due.values()], FoldPlan.of(self.config.split)
-        with self.progress(message("progress.folds", model=labels[0])) as progress:
-            scored = cross_validate(labels, learn, self.dataset.train, plan, self.jobs, progress)
+        def answer(rows: Sample, held: Sample) -> list[Scored]:
+            if wide is not sample:
+                order = best_first(self.learner(self.config.model), rows, self.jobs)[0]
+                rows, held = (
+                    with_features(each, order[: len(sample.levels)]) for each in (rows, held)
+                )
+            learn = partial(self.learn, rows=rows, fits=self.fits_on(rows))
+            return [Scored.of(m.label, "cv", learn(m), held, self.jobs) for m in due.values()]
+
+        label = next(iter(due.values())).label
+        with self.progress(message("progress.folds", model=label)) as progress:
+            scored = cross_validate(answer, wide, plans, progress)
         self._out_of_fold |= zip(due, scored, strict=True)
+
+    def _resampling(self) -> tuple[Sample, list[FoldPlan]]:
+        split, dataset = self.config.split, self.dataset
+        sample, plan = dataset.train, FoldPlan.of(split)
+        if dataset.test is not None and not dataset.has_test_table:
+            sample = dataset.all_labelled()[1]
+            plan = (
+                replace(plan, test=len(dataset.test) / len(sample)) if split.repeats > 1 else plan
+            )
+        return sample, plan.repeated(split.repeats)
+
+    def _with_every_feature(self, sample: Sample) -> Sample:
+        """The same rows as they were before the features were chosen, to choose them again."""
+        self.note(message("fit.features_again"))
+        data = self.config.data.model_copy(update={"use": ()})
+        wide = load_dataset(data, self.config.split, True, self.frame).all_labelled()[1]
+        assert wide.row is not None and sample.row is not None
+        x = wide.x[pd.Index(wide.row).drop_duplicates().get_indexer(pd.Index(sample.row))]
+        return replace(sample, x=x, levels=wide.levels)
 
     def _saved_model(self, settings: ModelSettings) -> Any:
         """The source run's model, if fitting again would give that very model."""

@@ -34,6 +34,8 @@ class Config(Settings):
     importance: ImportanceSettings = Field(default_factory=ImportanceSettings)
     figures: FigureSettings = Field(default_factory=FigureSettings)
     tuned: tuple[Tuning, ...] = ()
+    features_chosen_on: str | None = None
+    """A digest of the rows that chose `data.use`, which must not score it."""
 
     @property
     def models(self) -> tuple[ModelSettings, ...]:

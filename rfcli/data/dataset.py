@@ -8,6 +8,7 @@ import pandas as pd
 
 from rfcli.arrays import Ints
 from rfcli.data.features import Features
+from rfcli.data.folds import USUAL_FOLDS, possible_folds
 from rfcli.data.generators import generate
 from rfcli.data.grouping import Grouping, settle_group, with_copies_together
 from rfcli.data.holdout_table import add_test_table, column_of_test_table
@@ -32,15 +33,16 @@ def load_dataset(
     split: SplitSettings,
     need_target: bool = True,
     frame: pd.DataFrame | None = None,
+    unsplit_rows: int = 0,
 ) -> Dataset:
     """Generate or read the data. Without `need_target`, a table may have none.
 
-    A `frame` is read in place of `data.path`.
+    A `frame` is read in place of `data.path`. A table of up to `unsplit_rows` is not split.
     """
     if data.path is None:
         return _load_generated(data, split)
     prepared = prepare(data, need_target, frame)
-    dataset, roles = _load_table(prepared, data, split)
+    dataset, roles = _load_table(prepared, data, split, unsplit_rows)
     if dataset.has_test_table:
         add_test_table(dataset, prepared.table.source, roles, data)
     return dataset
@@ -59,7 +61,7 @@ def _load_generated(data: DataSettings, split: SplitSettings) -> Dataset:
 
 
 def _load_table(
-    prepared: Prepared, data: DataSettings, split: SplitSettings
+    prepared: Prepared, data: DataSettings, split: SplitSettings, unsplit_rows: int
 ) -> tuple[Dataset, Roles]:
     block, roles, table = prepared.block, prepared.roles, prepared.table
     target = _target(block, roles, data)
@@ -77,6 +79,7 @@ def _load_table(
         sample, copies = with_copies_together(sample, features.columns(labelled))
 
     is_whole = has_test_table or data.target is None
+    is_whole |= len(sample) <= unsplit_rows and possible_folds(sample) >= USUAL_FOLDS
     at = {"train": np.arange(len(sample))} if is_whole else _split(sample, split)
     rows = {name: np.flatnonzero(has_target)[own] for name, own in at.items()}
     if sample.weight is not None and not sample.weight[at["train"]].any():

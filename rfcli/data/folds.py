@@ -1,7 +1,7 @@
 """The one plan for folds, and the one loop that fits on some rows and answers for the others."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TypeVar
 
@@ -10,10 +10,18 @@ import numpy as np
 from rfcli.arrays import Array, Ints
 from rfcli.data.sample import Sample
 from rfcli.data.settings import SplitSettings
-from rfcli.data.splits import Split, sides, split_in_time, time_cuts, units_of, with_test_rows
+from rfcli.data.splits import (
+    Split,
+    holdout,
+    sides,
+    split_in_time,
+    time_cuts,
+    units_of,
+    with_test_rows,
+)
 from rfcli.errors import InputError
 from rfcli.parallel import Progress
-from rfcli.randomness import stream
+from rfcli.randomness import derive_seed, stream
 
 Value = TypeVar("Value")
 USUAL_FOLDS = 5
@@ -27,13 +35,21 @@ class FoldPlan:
     most: int = USUAL_FOLDS
     """There are fewer folds where there are too few units or times."""
     stratify: bool = True
+    test: float | None = None
+    """In place of folds, one split that tests this share or count of the rows."""
 
     @classmethod
     def of(cls, split: SplitSettings) -> "FoldPlan":
         return cls(split.seed, split.folds or USUAL_FOLDS, split.stratify)
 
+    def repeated(self, count: int) -> list["FoldPlan"]:
+        seeds = [derive_seed(self.seed, "split repeat", number) for number in range(1, count)]
+        return [self, *(replace(self, seed=seed) for seed in seeds)]
+
     def splits(self, sample: Sample) -> list[Split]:
         """With time, each fold tests on one period and trains on all before it."""
+        if self.test is not None:
+            return [holdout(sample, self.test, self.seed, self.stratify)]
         count = max(2, min(self.most, possible_folds(sample)))
         check_folds(sample, count)
         if sample.time is not None:

@@ -36,6 +36,10 @@ class Sample:
         """How many columns a model's scores have."""
         return len(self.task.output_names(None, self.classes))
 
+    @property
+    def has_two_classes(self) -> bool:
+        return self.task.predicts_classes and self.positive is not None
+
     def weight_or_ones(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 

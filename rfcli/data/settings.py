@@ -156,6 +156,8 @@ class SplitSettings(Settings):
     shuffle: bool = True
     seed: Seed = 42
     folds: int | None = Field(None, ge=2, le=1000)
+    repeats: int = Field(1, ge=1, le=1000)
+    """Of the split or the folds, each with its own seed."""
 
     @field_validator("test")
     @classmethod

@@ -13,6 +13,8 @@ from rfcli.metrics.estimate import Estimate, Z, t_quantile
 from rfcli.metrics.names import higher_is_better
 
 _FEW = 10
+_KS_BIAS = 0.6
+"""In margins. Found by simulation with normal scores."""
 
 
 def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
@@ -29,7 +31,20 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
         return 1 - most, 1 - least
     if not higher_is_better(name):
         return _around_loss(estimate.value, margin)
-    return _around_share(estimate.value, margin, estimate.support * len(by_unit) / len(influence))
+    support = estimate.support * len(by_unit) / len(influence)
+    if name in ("kappa", "mcc"):
+        low, high = _around_share((1 + estimate.value) / 2, margin / 2, support)
+        return 2 * low - 1, 2 * high - 1
+    if name == "ks":  # The widest of many gaps is too wide, by a share that falls slowly with rows.
+        centre = max(estimate.value - _KS_BIAS * margin * support ** (-1 / 6), 0)
+        low, high = _around_share(centre, margin, support)
+        return low, max(high, estimate.value)
+    return _around_share(estimate.value, margin, support)
+
+
+def symmetric(estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
+    margin = _margin(_by_unit(estimate.influence(), group))
+    return estimate.value - margin, estimate.value + margin
 
 
 def paired(
@@ -41,7 +56,8 @@ def paired(
     if margin < 1e-12 and higher_is_better(name) and name != "r2":
         # Rows that all agree show no spread, so as for a perfect score their number stands in.
         margin = Z**2 / (min(a.support, b.support, len(by_unit)) + Z**2)
-    return difference, difference - margin, difference + margin
+    reach = 1 if higher_is_better(name) and name not in ("r2", "kappa", "mcc") else math.inf
+    return difference, max(difference - margin, -reach), min(difference + margin, reach)
 
 
 def _by_unit(influence: Floats, group: Ints | None) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,6 +35,8 @@ class Scored:
     bounds: tuple[Floats, Floats] | None = None
     raw: Floats | None = None
     """The scores before calibration, where there is any."""
+    repeats: tuple[Scored, ...] = ()
+    """Where these are the answers of several repeats, one after another, each of them."""
 
     @classmethod
     def of(cls, model: str, split: str, predictor: Predictor, sample: Sample, jobs: int) -> Scored:
@@ -87,7 +90,7 @@ class Scored:
             predicted=self.predicted if sample.task.predicts_classes else None,
             positive=sample.positive,
             weight=sample.weight,
-            names=(*sample.task.metrics, *extra),
+            names=(*sample.task.metrics, *["specificity"] * sample.has_two_classes, *extra),
         )
         if self.bounds is not None:
             low, high = self.bounds
@@ -110,21 +113,36 @@ def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
 
 
 def cross_validate(
-    labels: Sequence[str],
-    learn: Callable[[Sample], Sequence[Predictor]],
+    answer: Callable[[Sample, Sample], Sequence[Scored]],
     sample: Sample,
-    plan: FoldPlan,
-    jobs: int,
+    plans: Sequence[FoldPlan],
     progress: Progress | None = None,
 ) -> list[Scored]:
-    """Each row is answered by models that never saw it. With times, the earliest have none."""
+    """Some models' answers for rows that they never saw. With times, the earliest have none."""
+    by_plan = []
+    for number, plan in enumerate(plans):
+        step = partial(_overall, progress, number, len(plans)) if progress else None
+        rows, folds = zip(*plan.cross_fit(sample, answer, step), strict=True)
+        by_plan.append(
+            [pooled(list(zip(rows, own, strict=True)), sample) for own in zip(*folds, strict=True)]
+        )
+    return [_stacked(repeats) for repeats in zip(*by_plan, strict=True)]
 
-    def answer(fitted: Sample, held: Sample) -> list[Scored]:
-        models = zip(labels, learn(fitted), strict=True)
-        return [Scored.of(label, "cv", predictor, held, jobs) for label, predictor in models]
 
-    folds = plan.cross_fit(sample, answer, progress)
-    return [pooled([(rows, own[at]) for rows, own in folds], sample) for at in range(len(labels))]
+def _overall(progress: Progress, plan: int, plans: int, done: int, folds: int) -> None:
+    progress(plan * folds + done, plans * folds)
+
+
+def _stacked(repeats: Sequence[Scored]) -> Scored:
+    """A row's answers form a group, so no number of repeats counts as more rows than there are."""
+    if len(repeats) == 1:
+        return repeats[0]
+    sample, answered = repeats[0].sample, [np.flatnonzero(each.answered) for each in repeats]
+    unit = np.arange(len(sample)) if sample.group is None else sample.group
+    stacked = replace(sample, x=sample.x[:, :0], group=unit).take(np.concatenate(answered))
+    places = np.split(np.arange(len(stacked)), np.cumsum([len(rows) for rows in answered])[:-1])
+    parts = list(zip(places, (each.voted() for each in repeats), strict=True))
+    return replace(pooled(parts, stacked), repeats=tuple(repeats))
 
 
 def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:

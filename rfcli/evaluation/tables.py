@@ -34,6 +34,16 @@ def _metric_rows(scored: Scored, extra: Sequence[str]) -> Iterator[tuple[Any, ..
         yield "coverage", scored.answered.mean(), np.nan, np.nan
 
 
+def repeat_table(scored: Iterable[Scored], extra: Sequence[str] = ()) -> pd.DataFrame:
+    rows = [
+        (each.model, number, name, estimate.value)
+        for part in scored
+        for number, each in enumerate(part.repeats, 1)
+        for name, estimate in each.voted().estimates(extra).items()
+    ]
+    return pd.DataFrame(rows, columns=["model", "repeat", "metric", "value"])
+
+
 def comparison_table(
     main: Scored, others: Iterable[Scored], extra: Sequence[str] = ()
 ) -> pd.DataFrame:
@@ -149,8 +159,9 @@ def _binned(scores: Floats, sample: Sample) -> Iterator[tuple[float, float, int]
     claimed = scores.argmax(axis=1) if sample.positive is None else sample.positive
     stated, came_true = scores[np.arange(len(scores)), claimed], sample.y == claimed
     weight = sample.weight_or_ones()
+    number = np.arange(len(scores)) if sample.row is None else sample.row  # Repeats count once.
     bin_of_row = np.minimum(stated * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
     for index in np.unique(bin_of_row[weight > 0]):
         rows = bin_of_row == index
         means = np.average([stated[rows], came_true[rows]], axis=1, weights=weight[rows])
-        yield means[0], means[1], int(rows.sum())
+        yield means[0], means[1], len(np.unique(number[rows]))

@@ -20,12 +20,13 @@ def mid_ranks(column: Floats) -> Floats:
     return ranks
 
 
-def association(x: Floats, levels: Ints) -> Array:
+def association(x: Floats, levels: Ints, plain: bool = False) -> Array:
     """(features, features) How closely each pair of columns goes together, from 0 to 1.
 
     Each column becomes orthonormal directions in row space: one for a number's ranks, k - 1 for k
     levels. The overlap of two columns' directions is then Spearman's correlation, the correlation
-    ratio or Cramér's V, whichever fits their kinds. The overlap expected by chance is taken off.
+    ratio or Cramér's V, whichever fits their kinds. The overlap expected by chance is taken off,
+    unless `plain` asks for the textbook values, with the sign of a correlation.
     """
     bases = [
         _level_basis(column) if count else _rank_basis(column)
@@ -33,10 +34,13 @@ def association(x: Floats, levels: Ints) -> Array:
     ]
     widths = np.array([basis.shape[1] for basis in bases], dtype=np.float32)
     directions = np.hstack(bases, dtype=np.float32)
-    overlap = np.square(directions.T @ directions)
+    products, starts = directions.T @ directions, (np.cumsum(widths) - widths).astype(np.intp)
+    overlap = np.square(products)
     if len(overlap) > len(bases):
-        starts = (np.cumsum(widths) - widths).astype(np.intp)
         overlap = np.add.reduceat(np.add.reduceat(overlap, starts, axis=0), starts, axis=1)
+    if plain:
+        strength = np.sqrt(np.minimum(overlap / np.minimum.outer(widths, widths), 1))
+        return np.where(np.add.outer(levels, levels), strength, products[np.ix_(starts, starts)])
     chance = np.outer(widths, widths / max(len(x) - 1, 1))
     room = np.maximum(np.minimum.outer(widths, widths) - chance, 1e-3)
     return np.sqrt(np.clip((overlap - chance) / room, 0, 1))

@@ -17,6 +17,8 @@ NOISES = 2.5
 """A move of the curve counts only past this many standard errors of one of its points."""
 CANCELLED = 0.5
 """Of the range of a typical row's curve."""
+STEP_SHARES = {1: 0.7, 2: 0.8}
+"""Of a curve's range, over one gap between its points or over two."""
 _CELLS = 200_000
 """Rows times points: a category of very many levels is tried on fewer rows."""
 FLAT, FLAT_IF_TURNING = 0.02, 0.1
@@ -40,6 +42,16 @@ class Curves:
     def described(self) -> Floats:
         return self.mean[:, self.output]
 
+    def step(self) -> tuple[int, int] | None:
+        """The two points between which most of the curve's move happens, if they lie close."""
+        for width, share in STEP_SHARES.items() if len(self.grid) > GRID_POINTS / 2 else ():
+            jumps = np.abs(self.described[width:] - self.described[:-width])
+            at = int(jumps.argmax())
+            is_narrow = self.grid[at + width] - self.grid[at] <= np.ptp(self.grid) / 4
+            if is_narrow and jumps[at] >= share * np.ptp(self.described):
+                return at, at + width
+        return None
+
     def direction(self, widest: float, noise: float) -> str:
         """As `direction` gives it, or `varies` where the rows' own curves cancel in the mean."""
         of_a_row = np.ptp(self.of_rows[:, :, self.output], axis=1).mean()
@@ -55,20 +67,22 @@ def dependence(predictor: Predictor, rows: Sample, column: Floats, feature: int)
     if not len(grid):
         return None
     rows = rows.take(slice(max(_CELLS // len(grid), 10)))
-    swapper = Swapper(predictor, Sets.of([[feature]], len(rows.levels)))
-
-    def scores_at(values: Floats) -> Floats:
-        givers = np.tile(rows.x[0], (len(values), 1))
-        givers[:, feature] = values
-        donors = np.repeat(len(rows) + np.arange(len(values))[:, None], len(rows), axis=1)
-        return swapper.scores(np.vstack([rows.x, givers]), donors)
-
-    parts = (grid[start : start + MAX_DONORS] for start in range(0, len(grid), MAX_DONORS))
-    scores = np.concatenate([scores_at(values) for values in parts], axis=1)
-    mean = np.average(scores[:, :, 0], axis=0, weights=rows.weight)
+    scores = scores_at(predictor, rows, [feature], grid[:, None])
+    mean = np.average(scores, axis=0, weights=rows.weight)
     is_two_sided = rows.task.predicts_classes and rows.positive is not None
     output = int(rows.positive or 0) if is_two_sided else int(np.ptp(mean, axis=0).argmax())
-    return Curves(feature, grid, scores[:, :, 0], mean, is_category, output)
+    return Curves(feature, grid, scores, mean, is_category, output)
+
+
+def scores_at(predictor: Predictor, rows: Sample, features: list[int], points: Floats) -> Floats:
+    """(rows, points, outputs) With these features of every row set to each of the points."""
+    swapper, parts = Swapper(predictor, Sets.of([features], len(rows.levels))), []
+    for start in range(0, len(points), MAX_DONORS):
+        givers = np.tile(rows.x[0], (len(points[start : start + MAX_DONORS]), 1))
+        givers[:, features] = points[start : start + MAX_DONORS]
+        donors = np.repeat(len(rows) + np.arange(len(givers))[:, None], len(rows), axis=1)
+        parts.append(swapper.scores(np.vstack([rows.x, givers]), donors)[:, :, 0])
+    return np.concatenate(parts, axis=1)
 
 
 def direction(curve: Floats, widest: float, noise: float = 0) -> str:

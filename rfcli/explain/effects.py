@@ -36,13 +36,24 @@ class Effects:
     """(sets, rows) How much worse each row was predicted, averaged over the shuffles."""
     row: Ints
     """(rows,) Their positions in the sample."""
+    loss: Floats | None = None
+    """(rows,) Before any shuffle."""
 
     @classmethod
     def joined(cls, parts: Sequence["Effects"]) -> "Effects":
-        return cls(np.hstack([p.rise for p in parts]), np.concatenate([p.row for p in parts]))
+        losses = [part.loss for part in parts if part.loss is not None]
+        rise, row = np.hstack([p.rise for p in parts]), np.concatenate([p.row for p in parts])
+        return cls(rise, row, np.concatenate(losses) if losses else None)
 
     def keep(self, kept: Bools) -> "Effects":
-        return self if kept.all() else Effects(self.rise[:, kept], self.row[kept])
+        loss = None if self.loss is None else self.loss[kept]
+        return self if kept.all() else Effects(self.rise[:, kept], self.row[kept], loss)
+
+    def mean_loss(self, sample: Sample) -> float:
+        """NaN where there is none of which a rise could be a share."""
+        weight = sample.weight_or_ones()[self.row]
+        total = 0 if self.loss is None else (self.loss * weight).sum()
+        return float(total / weight.sum()) if total > 0 else np.nan
 
     def importance(self, sample: Sample) -> Importance:
         """The mean over rows. Its interval is for the sampling of rows, or of whole groups."""

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from rfcli.arrays import Ints
 from rfcli.data.sample import Sample
 from rfcli.models.settings import ModelSettings
 
 
-def with_features(sample: Sample, features: list[int]) -> Sample:
+def with_features(sample: Sample, features: Ints | list[int]) -> Sample:
     return replace(sample, x=sample.x[:, features], levels=sample.levels[features])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfcli.arrays import Ints
+from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
 from rfcli.explain.effects import Effects, Importance, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
@@ -44,15 +44,17 @@ def per_tree_effects(
     metric: str | None = None,
     held_out: bool = False,
     progress: Progress | None = None,
+    stand_ins: Floats | None = None,
 ) -> Effects:
     """Each row's rise in loss, averaged over the trees that left it out, if any did.
 
     `rows` are in random order. They are `held_out` if no tree saw any row of the sample.
+    Donors are other rows, or else each row's own `stand_ins` (draws, rows, features).
     """
     trees, loss = forest.trees, ROW_LOSSES[metric or sample.task.row_loss]
     if forest.link in LOG_LINKS:
         trees = replace(trees, entry_value=forest.inverse_link(trees.entry_value))
-    shuffler = TreeShuffler(sample.x[rows], sample.y[rows], sets, loss, repeats, seed)
+    shuffler = TreeShuffler(sample.x[rows], sample.y[rows], sets, loss, repeats, seed, stand_ins)
     unseen_share = 1 if held_out else 1 / math.e
     runs, votes = [], np.zeros(len(rows), np.int32)
     for some in _runs(trees, sets, len(rows), unseen_share):
@@ -64,15 +66,15 @@ def per_tree_effects(
             TreeRun(some.start, trees.part(some.start, some.stop), np.packbits(unseen, axis=1))
         )
     seconds = len(trees) * len(rows) * unseen_share * (1 + repeats) * _SECONDS_PER_ROW
-    total = np.zeros(len(rows) * sets.count)
+    total = np.zeros(len(rows) * (sets.count + 1))
     for done, rises in zip(runs, shared_map(shuffler.measure, runs, jobs, seconds), strict=True):
         for cell, rise in rises:
             # The view spares `add.at` its slow path on unpickled arrays.
             np.add.at(total, cell, rise.view(np.float64))
         if progress:
             progress(done.first + len(done.trees), forest.tree_count)
-    mean = total.reshape(len(rows), sets.count).T / (np.maximum(votes, 1) * repeats)
-    return Effects(mean, rows).keep(votes > 0)
+    mean = total.reshape(len(rows), -1).T / (np.maximum(votes, 1) * repeats)
+    return Effects(mean[:-1], rows, mean[-1]).keep(votes > 0)
 
 
 def _runs(trees: Trees, sets: Sets, rows: int, unseen_share: float) -> list[slice]:

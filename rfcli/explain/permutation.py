@@ -38,6 +38,7 @@ def permutation_effects(
     jobs: int,
     metric: str | None = None,
     progress: Progress | None = None,
+    stand_ins: Floats | None = None,
 ) -> Effects:
     """How much each of `rows`, which are in random order, suffers when a set is shuffled."""
     metric, sample = metric or sample.task.row_loss, sample.take(rows)
@@ -49,36 +50,56 @@ def permutation_effects(
         swapper = Swapper(predictor, sets.part(first, first + width))
         shuffles = range(repeat, min(repeat + step, repeats))
         blocks = []
-        for block, share_done in _shuffled_blocks(swapper, sample.x, shuffles, seed, jobs):
+        for block, share_done in _shuffled_blocks(
+            swapper, sample.x, shuffles, seed, jobs, stand_ins
+        ):
             blocks.append(block)
             if progress:
                 progress(round(100 * (done + share_done)), 100 * len(passes))
         scores = np.concatenate(blocks)
         rise[first : first + width] += _summed_rises(predictor, sample, scores, metric)
     kept = most_unusual(scores[:, 0, -1, 0]) if metric == "anomaly_score" else slice(None)
-    return Effects(rise[:, kept] / repeats, rows[kept])
+    loss = (
+        None if metric == "anomaly_score" else _losses(predictor, sample, scores[:, 0, -1], metric)
+    )
+    return Effects(rise[:, kept] / repeats, rows[kept], loss)
+
+
+def _losses(predictor: Predictor, sample: Sample, scores: Floats, metric: str) -> Floats:
+    """(rows,) For a score such as accuracy, the loss is what it falls short of 1."""
+    if _has_row_losses(predictor, metric):
+        return ROW_LOSSES[metric](scores, np.arange(len(scores)), sample.y)
+    return _as_row_losses(predictor, sample, scores, metric) + higher_is_better(metric)
+
+
+def _has_row_losses(predictor: Predictor, metric: str) -> bool:
+    return metric in ROW_LOSSES and (metric != "accuracy" or predictor.threshold is None)
 
 
 def _shuffled_blocks(
-    swapper: Swapper, x: Floats, shuffles: range, seed: int, jobs: int
+    swapper: Swapper, x: Floats, shuffles: range, seed: int, jobs: int, stand_ins: Floats | None
 ) -> Iterator[tuple[Floats, float]]:
     """Each block is a random sample of the rows, so it is enough to shuffle within it."""
     # An even count, and one that does not depend on the jobs, so that the shuffles do not either.
     count = 2 * math.ceil(len(x) / (2 * _ROWS_AT_ONCE)) if len(x) >= _FEWEST_TO_DIVIDE else 1
-    blocks = np.array_split(x, count)
+    blocks = np.array_split(np.arange(len(x)), count)
 
     def shuffled(index: int) -> tuple[Floats, float]:
-        rows = len(blocks[index])
+        rows, own, done = len(blocks[index]), x[blocks[index]], (index + 1) / len(blocks)
+        if stand_ins is not None:
+            given = stand_ins[np.ix_(np.array(shuffles) % len(stand_ins), blocks[index])]
+            donors = rows + np.arange(len(given) * rows).reshape(-1, rows)
+            return swapper.scores(np.vstack([own, *given]), donors), done
         turns = stream(seed, "row shuffles", index, shuffles.start)
         donors = (np.arange(rows) + turns.integers(1, max(rows, 2), (len(shuffles), 1))) % rows
-        return swapper.scores(blocks[index], donors), (index + 1) / len(blocks)
+        return swapper.scores(own, donors), done
 
     return ordered_map(shuffled, range(len(blocks)), jobs)
 
 
 def _summed_rises(predictor: Predictor, sample: Sample, scores: Floats, metric: str) -> Floats:
     """(sets, rows) from a `Swapper`'s scores, summed over the shuffles."""
-    if metric in ROW_LOSSES and (metric != "accuracy" or predictor.threshold is None):
+    if _has_row_losses(predictor, metric):
         answer = np.arange(scores[..., 0].size).reshape(scores.shape[:3])
         answers = scores.reshape(answer.size, -1)
         loss = ROW_LOSSES[metric](answers, answer, sample.y[:, None, None])

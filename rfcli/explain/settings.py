@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from rfcli.settings import Settings
 
-Method = Literal["oob_permutation", "permutation", "mdi", "shap"]
+Method = Literal["oob_permutation", "permutation", "conditional", "mdi", "shap"]
 RowLimit = Annotated[int, Field(ge=10)] | Literal["auto", "all"]
 
 
@@ -32,6 +32,14 @@ class ImportanceSettings(Settings):
     )
     per_class: bool = Field(False, description="Also measure on the rows of each class.")
     select: bool = Field(False, description="A confirmed, tentative or rejected verdict each.")
+    p_values: bool = Field(
+        False, description="Test the model and each feature on shuffled targets."
+    )
+    permutations: int = Field(
+        100, ge=19, le=100_000, description="How often the target is shuffled."
+    )
+    curve: bool = Field(False, description="The score against the number of features.")
+    interactions: bool = Field(False, description="Rank the pairs among the leading features.")
     dependence: int = Field(
         6, ge=0, le=100, description="How many top features get partial dependence and ICE curves."
     )

@@ -66,6 +66,7 @@ def direction_table(
 
 def _direction(schema: Schema, curves: Curves, shape: str) -> dict[str, Any]:
     labels, mean = _labels(schema, curves), curves.described
+    step = curves.step() if shape in ("rises", "falls") else None
     return {
         "feature": schema.features[curves.feature],
         "output": schema.outputs[curves.output],
@@ -74,6 +75,8 @@ def _direction(schema: Schema, curves: Curves, shape: str) -> dict[str, Any]:
         "lowest": labels[mean.argmin()],
         "high_value": mean.max(),
         "low_value": mean.min(),
+        "step_from": labels[step[0]] if step else None,
+        "step_to": labels[step[1]] if step else None,
     }
 
 

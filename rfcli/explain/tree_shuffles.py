@@ -39,9 +39,11 @@ class TreeShuffler:
     loss: RowLoss
     repeats: int
     seed: int
+    stand_ins: Floats | None = None
+    """(draws, rows, features) A row's own donors, where others' rows will not do."""
 
     def measure(self, run: TreeRun) -> list[tuple[Ints, Floats]]:
-        """The rises in loss that are not 0, by cell of (rows, sets).
+        """By cell of (rows, sets + 1), the rises in loss that are not 0, and last the loss itself.
 
         Rows are shuffled a stretch at a time, which stays in the cache. As their order is random,
         donors from the same stretch are as good as any.
@@ -55,10 +57,15 @@ class TreeShuffler:
             int(np.count_nonzero(unseen)) // self.sets.pairs_at_once, rows // FEWEST_ROWS
         )
         for some in equal_slices(rows, max(1, stretches)):
-            tile = RowTable(trees.levels, self.x[some]).tile(router, range(len(trees)))
+            x = (
+                self.x[some]
+                if self.stand_ins is None
+                else np.vstack([self.x[some], *self.stand_ins[:, some]])
+            )
+            tile = RowTable(trees.levels, x).tile(router, range(len(trees)))
             for block in self._blocks(unseen[:, some], shuffles):
                 cell, rise = self._rises(differ, tile, answers, self.y[some], *block)
-                rises.append((cell + some.start * self.sets.count, rise))
+                rises.append((cell + some.start * (self.sets.count + 1), rise))
         return rises
 
     def _blocks(self, unseen: Bools, shuffles: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
@@ -73,7 +80,14 @@ class TreeShuffler:
         for some in equal_slices(len(row), -(-len(row) // (2 * self.sets.pairs_at_once))):
             pair, own = np.arange(some.start, some.stop), tree[some].astype(np.intp)
             for first in range(0, self.repeats, MAX_DONORS):
-                donor = pair + turns[first : first + MAX_DONORS].take(own, axis=1)
+                turn = turns[first : first + MAX_DONORS].take(own, axis=1)
+                if self.stand_ins is not None:
+                    yield (
+                        own,
+                        np.vstack([row[some], row[some] + rows * (1 + turn % len(self.stand_ins))]),
+                    )
+                    continue
+                donor = pair + turn
                 donor -= count.take(own) * (donor >= end.take(own))
                 yield own, np.vstack([row[some], row.take(donor)])
 
@@ -85,8 +99,11 @@ class TreeShuffler:
         row = np.concatenate([rows[0], rows[0].take(paths.pair, mode="wrap")])
         answer = np.concatenate([leaf, paths.node])
         loss = self.loss(answers, answer, y.take(row, mode="wrap"))
-        rise = loss[len(leaf) :] - loss.take(paths.pair, mode="wrap")
-        rise *= np.bitwise_count(paths.donors)
-        cell = row[len(leaf) :] * np.intp(self.sets.count) + paths.set
-        kept = (rise != 0).nonzero()[0]
-        return cell.take(kept, mode="wrap"), rise.take(kept, mode="wrap")
+        loss[len(leaf) :] -= loss.take(paths.pair, mode="wrap")
+        loss[len(leaf) :] *= np.bitwise_count(paths.donors)
+        loss[: len(leaf)] *= len(rows) - 1
+        cell = row * np.intp(self.sets.count + 1)
+        cell[: len(leaf)] += self.sets.count
+        cell[len(leaf) :] += paths.set
+        kept = (loss != 0).nonzero()[0]
+        return cell.take(kept, mode="wrap"), loss.take(kept, mode="wrap")

@@ -1,12 +1,13 @@
 """Metrics of classes: from the labels that were decided on, and from the order of the scores."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rfcli.arrays import Array, Bools, Floats, Ints
-from rfcli.metrics.estimate import Estimate
+from rfcli.metrics.estimate import Estimate, ratio_of, undefined
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,40 @@ class Tally:
             return fixed.influence() + self.weight * excess / self.actual.sum()
 
         return Estimate(fixed.value, influence, fixed.support)
+
+    def of_the_rest(self, code: int, by_truth: bool) -> Estimate:
+        """Specificity, among the rows of other classes; or NPV, among those predicted as others."""
+        is_other, said_other = self.y != code, self.predicted != code
+        among = is_other if by_truth else said_other
+        found = ratio_of(is_other & said_other, among, self.weight)
+        return replace(found, support=int(among.sum()))
+
+    def agreement(self, as_correlation: bool) -> Estimate:
+        """Cohen's kappa, or Matthews' correlation: agreement beyond chance, scaled two ways."""
+        total = self.actual.sum()
+        actual, claimed = self.actual / total, self.claimed / total
+        agreed, chance = self.hits.sum() / total, (actual * claimed).sum()
+        spreads = 1 - np.square(actual).sum(), 1 - np.square(claimed).sum()
+        scale = math.sqrt(max(spreads[0] * spreads[1], 0)) if as_correlation else 1 - chance
+        if scale < 1e-12:
+            return (
+                Estimate(0.0, lambda: 0 * self.weight, 0)
+                if as_correlation
+                else undefined(len(self.y))
+            )
+        value = (agreed - chance) / scale
+
+        def influence() -> Floats:
+            of_chance = claimed[self.y] + actual[self.predicted]
+            of_scale = -of_chance
+            if as_correlation:
+                of_scale = -scale * (
+                    actual[self.y] / spreads[0] + claimed[self.predicted] / spreads[1]
+                )
+            slope = ((self.y == self.predicted) - of_chance - value * of_scale) / scale
+            return self.weight / total * (slope - np.average(slope, weights=self.weight))
+
+        return Estimate(float(value), influence, len(self.y))
 
     def _base(self, recall_share: float) -> Floats:
         return recall_share * self.actual + (1 - recall_share) * self.claimed
@@ -121,6 +156,20 @@ class Ranking:
             return self._per_row(help_ / positive, -harm / positive)
 
         return Estimate(value, influence, self._rarer_rows())
+
+    def ks(self) -> Estimate:
+        """Kolmogorov and Smirnov's statistic: the widest gap between the two classes' shares."""
+        positive, negative = self.positives.sum(), self.negatives.sum()
+        true, false = self.positives.cumsum() / positive, self.negatives.cumsum() / negative
+        at = int(np.abs(true - false).argmax())
+        sign, is_flagged = np.sign(true[at] - false[at]) or 1, np.arange(len(true)) <= at
+
+        def influence() -> Floats:
+            return sign * self._per_row(
+                (is_flagged - true[at]) / positive, (false[at] - is_flagged) / negative
+            )
+
+        return Estimate(float(abs(true[at] - false[at])), influence, self._rarer_rows())
 
     def _per_row(self, if_positive: Floats, if_negative: Floats) -> Floats:
         step = self.step_of_row

@@ -110,6 +110,23 @@ class _Classes:
     def pr_auc(self) -> Estimate:
         return self._average([ranking.pr_auc() for ranking in self._rankings])
 
+    def specificity(self) -> Estimate:
+        return self._average([self._tally.of_the_rest(code, by_truth=True) for code in self._codes])
+
+    def npv(self) -> Estimate:
+        return self._average(
+            [self._tally.of_the_rest(code, by_truth=False) for code in self._codes]
+        )
+
+    def kappa(self) -> Estimate:
+        return self._tally.agreement(as_correlation=False)
+
+    def mcc(self) -> Estimate:
+        return self._tally.agreement(as_correlation=True)
+
+    def ks(self) -> Estimate:
+        return self._average([ranking.ks() for ranking in self._rankings])
+
     def brier(self) -> Estimate:
         errors = self.scores.astype(float)
         errors[np.arange(len(self.y)), self.y] -= 1
@@ -127,13 +144,22 @@ class _Classes:
         return Tally(self.y, predicted, self.weight, self.scores.shape[1])
 
     @cached_property
-    def _rankings(self) -> list[Ranking]:
-        """One class against the rest: the positive one, or else each that occurs."""
+    def _codes(self) -> list[int]:
+        """The classes to set against the rest: the positive one, or else each that occurs."""
         present = np.flatnonzero(np.bincount(self.y, self.weight)).tolist()
         if len(present) < 2:
             return []
-        codes = present if self.positive is None else [self.positive]
-        return [Ranking.of(self.y == code, self.scores[:, code], self.weight) for code in codes]
+        return present if self.positive is None else [self.positive]
+
+    @cached_property
+    def _rankings(self) -> list[Ranking]:
+        return [
+            Ranking.of(self.y == code, self.scores[:, code], self.weight) for code in self._codes
+        ]
 
     def _average(self, parts: list[Estimate]) -> Estimate:
-        return average(parts) if parts else undefined(len(self.y))
+        return (
+            average(parts)
+            if parts and all(part.support for part in parts)
+            else undefined(len(self.y))
+        )

@@ -48,7 +48,13 @@ class Kind:
 
 
 def _forest(keys: tuple[str, ...], **rest: Any) -> Kind:
-    return Kind("forest.fit_forest", (*keys, *_OWN), averages=True, nests=True, **rest)
+    return Kind(
+        "forest.fit_forest",
+        (*keys, "max_leaves", "pruning", *_OWN),
+        averages=True,
+        nests=True,
+        **rest,
+    )
 
 
 KINDS = {

@@ -52,6 +52,10 @@ class ModelSettings(Settings):
     max_depth: Count | None = None
     min_samples_split: Annotated[Count, Field(ge=2)] = 2
     min_samples_leaf: Count = 1
+    max_leaves: Annotated[Count, Field(ge=2)] | None = None
+    pruning: (
+        Annotated[float, BeforeValidator(_not_a_switch), Field(ge=0)] | Literal["cv"] | None
+    ) = None
     criterion: Literal["auto", "gini", "entropy", "squared_error"] = "auto"
     bootstrap: bool = True
     sample_fraction: Annotated[Amount, Field(le=1)] = 1.0

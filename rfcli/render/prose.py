@@ -78,6 +78,25 @@ def number(value: float | None, signed: bool = False, like: float | None = None)
     return text.replace("-", "−")
 
 
+def figures(value: float) -> str:
+    """A measurement to four significant figures, without trailing zeros."""
+    if not math.isfinite(value):
+        return MISSING
+    return (f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}").replace("-", "−")
+
+
+def percentage(value: float) -> str:
+    """A change that is already in percent."""
+    return format(value, "+z,.0f" if abs(value) >= 10 else "+z.1f").replace("-", "−") + "%"
+
+
+def probability(value: float) -> str:
+    """A p-value, to two figures and never in powers of ten."""
+    return (
+        f"{value:.{max(2, 1 - math.floor(math.log10(value)))}f}" if value >= 1e-7 else "<0.0000001"
+    )
+
+
 def alike(values: pd.Series) -> list[str]:
     return [number(value, like=values.abs().max()) for value in values]
 

@@ -11,6 +11,7 @@ from rfcli.analyses.result import Analysis, Result
 from rfcli.analyses.session import Session
 from rfcli.config import Config
 from rfcli.config.sources import read_config
+from rfcli.data.folds import USUAL_FOLDS
 from rfcli.errors import InputError
 from rfcli.render.figures.drawing import Drawing
 from rfcli.runs.creation import slug
@@ -18,6 +19,8 @@ from rfcli.runs.folder import CONFIG, RunFolder
 from rfcli.words import joined
 
 MAX_STUDIES = 20
+FEW_ROWS = 500
+"""Up to here one split is too much a matter of luck, so the default report uses folds."""
 LOOKS = {"formats", "language", "dpi", "font"}
 """The figure settings that change no table."""
 
@@ -102,7 +105,23 @@ def _searching(session: Session) -> Session:
     is_open = not {"search", "compare"} & config.model_fields_set and config.model.kind == "forest"
     if not (config.data.path and is_open):
         return session
-    return replace(session, config=config.model_copy(update={"search": True}))
+    session = replace(session, config=config.model_copy(update={"search": True}))
+    is_plain = config.split.model_fields_set <= {"seed"} and config.data.time is None
+    if is_plain and config.data.target and not session.has_many_rows(FEW_ROWS):
+        fresh = Session(
+            session.config,
+            frame=session.frame,
+            jobs=session.jobs,
+            reporter=session.reporter,
+            cluster=session.cluster,
+            unsplit_rows=FEW_ROWS,
+            notes=session.notes,
+            warnings=session.warnings,
+        )
+        if fresh.dataset.test is None and not fresh.dataset.has_test_table:
+            fresh.config = fresh.config.updated("split", folds=USUAL_FOLDS)
+        return fresh
+    return session
 
 
 def _refuse_idle_options(config: Config, run: RunFolder) -> None:

@@ -2,16 +2,34 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from rfcli.data.sample import Sample
 from rfcli.data.settings import SplitSettings
+from rfcli.models.fits import Fits
+from rfcli.models.fitting import Training, train
 from rfcli.models.settings import ModelSettings
 from rfcli.tuning.plan import grids_of
 from rfcli.tuning.settings import SweepSettings, Tuning
 from rfcli.tuning.sweep import Sweep
 from rfcli.tuning.trials import attempt
+
+
+@dataclass(frozen=True)
+class Learner:
+    """All that is learned from data, from the given rows alone: a sweep's choice too."""
+
+    settings: ModelSettings
+    tunings: Sequence[Tuning]
+    seed: int
+
+    def __call__(self, rows: Sample, jobs: int, fits: Fits | None = None) -> Training:
+        settings = self.settings
+        if self.tunings:
+            settings = choose_again(self.tunings, settings, rows, seed=self.seed, jobs=jobs)
+        return train(settings, rows, seed=self.seed, jobs=jobs, fits=fits)
 
 
 def rows_digest(sample: Sample) -> str:

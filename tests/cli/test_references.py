@@ -76,7 +76,8 @@ def test_every_preset_and_metric_is_described():
 EVERY_TABLE = """
 data bagging --out rows
 train bagging --trees 5 --set compare=tree,linear --out trained
-train moons --set model.kind=tuned_forest --set data.rows=40
+train moons --set model.kind=tuned_forest --set data.rows=40 --set split.repeats=2
+importance moons --trees 5 --set "importance={p_values: true, curve: true, interactions: true}"
 train anomaly --trees 5 --set data.rows=100
 sweep bagging --repeats 1 --set "sweep.variance={training_sets: 3, trees: 2, max_features: 1}"
 importance trained --set "importance={select: true, shap: true, per_class: true, repeats: 1}"

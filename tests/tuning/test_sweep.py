@@ -84,10 +84,10 @@ def test_folds_judge_where_out_of_bag_rows_cannot(grid, train):
     assert ("oob" in set(sweep.table()["split"])) == (train.time is None)
     point = sweep.shown()[0]
 
-    def learn(rows):
-        return [fitted(rows, **point.settings.model_dump()).predictor]
+    def answer(rows, held):
+        return [Scored.of("", "cv", fitted(rows, **point.settings.model_dump()).predictor, held, 1)]
 
-    (plain,) = cross_validate([""], learn, train, FoldPlan(42), jobs=1)
+    (plain,) = cross_validate(answer, train, [FoldPlan(42)])
     assert sweep.average(point, "cv", "brier").mean == brier(plain)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.analyses.contents import Draft
+from rfcli.analyses.data.description import association_table, summary_table
 from rfcli.analyses.session import Session
 from rfcli.data.parts import Dataset
 from rfcli.data.reading import SeveralSheets
@@ -45,6 +46,14 @@ def compute(draft: Draft) -> DataSummary:
     samples = {name: s for name, s in (("train", dataset.train), ("test", dataset.test)) if s}
     draft.tables["columns"] = dataset.columns
     draft.tables |= {name: dataset.frame(sample) for name, sample in samples.items()}
+    if dataset.schema.features:
+        schema, every_row = (
+            (dataset.schema, dataset.train) if dataset.has_test_table else dataset.all_labelled()
+        )
+        draft.tables["summary"] = summary_table(schema, every_row)
+        draft.tables["associations"] = association_table(
+            schema, every_row, draft.session.config.split.seed
+        )
     if draft.session.config.figures.bootstrap:
         draft.tables["bootstrap"] = _bags(dataset.train, draft.session.config.seed)
     count = len(dataset.schema.classes)

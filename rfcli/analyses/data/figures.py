@@ -14,6 +14,7 @@ from rfcli.render.figures.plot import Plot
 from rfcli.runs.tables import MAX_POINTS, numbers, where
 
 MAX_PANELS = 6
+MAX_ASSOCIATED = 13
 MAX_LEVELS = 8
 MAX_LATTICE = 20
 MAX_CLASS_BARS = 30
@@ -47,6 +48,25 @@ def distributions(canvas: Canvas, plot: Plot) -> None:
             _histograms(canvas, axes, rows, feature, target)
         _ticks_across(canvas, axes, feature)
         axes.set_title(_named(canvas, feature, width + 0.1))
+
+
+def associations(canvas: Canvas, plot: Plot) -> None:
+    table = plot.tables["associations"]
+    names = list(dict.fromkeys([*table["first"], *table["second"]]))
+    shown = names[:MAX_ASSOCIATED]
+    values = table.pivot_table("value", "second", "first").reindex(
+        index=shown[1:], columns=shown[:-1]
+    )
+    side = min(0.9 + 0.3 * len(values), 4.2)
+    axes, shade = canvas.panel(side, side), values.to_numpy(float)
+    mesh = marks.heat_map(
+        canvas, axes, shade, shown[1:], shown[:-1], cmap=theme.SIGNED, vmin=-1, vmax=1
+    )
+    axes.spines[:].set_visible(False)
+    strong = {at: f"{v:.2f}".replace("0.", ".") for at, v in np.ndenumerate(shade) if abs(v) >= 0.3}
+    marks.write_cells(axes, mesh, strong, 7)
+    marks.say_top(canvas, axes, len(shown), plot.setup.features + (plot.setup.target is not None))
+    canvas.colour_bar(mesh, canvas.words("label.association"))
 
 
 def bootstrap(canvas: Canvas, plot: Plot) -> None:

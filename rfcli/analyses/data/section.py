@@ -1,17 +1,20 @@
 """What is shown of the data."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from rfcli.analyses.data.compute import DataSummary, Examples, compute, shown
+from rfcli.analyses.data.compute import SHOWN_COLUMNS, DataSummary, Examples, compute, shown
 from rfcli.analyses.data.rows import training_rows
 from rfcli.analyses.result import Analysis, Result
-from rfcli.render.document import DisplayTable, Section
+from rfcli.render.document import MEMBER, DisplayTable, Section
 from rfcli.render.figures.plot import Plot
-from rfcli.render.prose import Prose
+from rfcli.render.prose import Prose, figures, number
 
 _SHOWN_CLASSES = 60
+_CLASSES_BESIDE = 4
 
 
 def section(result: Result[DataSummary], say: Prose) -> Section:
@@ -24,8 +27,9 @@ def section(result: Result[DataSummary], say: Prose) -> Section:
         summary.sheet and say("text.first_sheet", sheet=say.name(summary.sheet)),
         setup.target is None and result.config.data.task != "anomaly" and say("text.no_target"),
         bags is not None and say("text.bag", share=(bags["count"] > 0).mean()),
+        _strongest_pair(result, say),
     ]
-    tables = [*_column_tables(result, say), *_classes(result, say)]
+    tables = [*_classes(result, say), *_summaries(result, say), *_column_tables(result, say)]
     return Section(say("section.data"), texts=[text for text in texts if text], tables=tables)
 
 
@@ -35,6 +39,7 @@ def plots(result: Result[DataSummary]) -> Iterator[Plot[DataSummary]]:
         rows = training_rows(train, columns, result.setup)
         yield from result.plot("data", subject=rows)
         yield from result.plot("distributions", subject=rows)
+    yield from result.plot("associations", "associations")
     yield from result.plot("bootstrap", "bootstrap")
 
 
@@ -82,6 +87,58 @@ def _classes(result: Result[DataSummary], say: Prose) -> Iterator[DisplayTable]:
     header = [say("head.class"), *(say.title("split", name) for name in counts), say("head.share")]
     note = say.cut_note(len(rows), len(counts), "train")
     yield DisplayTable(say("table.class_rows"), header, rows, "l".ljust(len(header), "r"), note)
+
+
+def _strongest_pair(result: Result[DataSummary], say: Prose) -> str | None:
+    table = result.table("associations")
+    if table is None or not len(pairs := table[table["first"] != result.setup.target]):
+        return None
+    row = pairs.iloc[pairs["value"].abs().argmax()]
+    is_all = len({*pairs["first"], *pairs["second"]}) == result.setup.features
+    return say(
+        "text.associated" if is_all else "text.associated_among", first=say.name(row["first"]),
+        second=say.name(row["second"]), value=number(row["value"]),
+        measure=say.term("association", row["measure"]),
+    )  # fmt: skip
+
+
+def _summaries(result: Result[DataSummary], say: Prose) -> Iterator[DisplayTable]:
+    """The first table of a paper: all rows, and a few classes side by side."""
+    if (table := result.table("summary")) is None:
+        return
+    classes = result.setup.classes if len(result.setup.classes) <= _CLASSES_BESIDE else []
+    names = table["column"].unique()
+    shown = table[table["column"].isin(names[:SHOWN_COLUMNS])].fillna({"class": "", "level": ""})
+    lines: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for row in shown[shown["class"].isin(["", *classes])].to_dict("records"):
+        lines[row["column"], row["level"]][row["class"]] = row
+    rows = [
+        [MEMBER + level if level else say.dated(column), f"{own['']['count']:,.0f}",
+         "" if level else f"{own['']['blanks']:,.0f}", _quartiles(own[""]),
+         *(_typical(own.get(label)) for label in ("", *classes))]
+        for (column, level), own in lines.items()
+    ]  # fmt: skip
+    header = [*say.heads("column", "count", "missing", "quartiles", "all"), *classes]
+    notes = [
+        say("table.summary_note"),
+        say.cut_note(min(len(names), SHOWN_COLUMNS), len(names), "summary"),
+    ]
+    yield DisplayTable(
+        say("table.summary"), header, rows, "l".ljust(len(header), "r"), say.sentences(notes)
+    )
+
+
+def _quartiles(row: dict[str, Any]) -> str:
+    q1, median, q3 = (figures(row[name]) for name in ("q1", "median", "q3"))
+    return "" if pd.isna(row["median"]) else f"{median} [{q1}, {q3}]"
+
+
+def _typical(row: dict[str, Any] | None) -> str:
+    if row is None or pd.isna(row["share" if row["level"] else "mean"]):
+        return ""
+    return (
+        f"{row['share']:.1%}" if row["level"] else f"{figures(row['mean'])} ({figures(row['sd'])})"
+    )
 
 
 ANALYSIS = Analysis("data", DataSummary, compute, section, plots)

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from rfcli.analyses.contents import Draft
+from rfcli.analyses.importance import inference
 from rfcli.analyses.importance.groups import group_table, named_groups
-from rfcli.analyses.importance.methods import SHUFFLING, Methods, chosen_metric
-from rfcli.analyses.importance.selection import check_selectable, selection_table
+from rfcli.analyses.importance.methods import Methods, chosen_metric
+from rfcli.analyses.importance.selection import selection_table
 from rfcli.analyses.importance.summary import FeatureRanking, ImportanceSummary
 from rfcli.analyses.scores import Scores
 from rfcli.analyses.session import Session
 from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
+from rfcli.errors import InputError
 from rfcli.evaluation.scoring import baselines
 from rfcli.evaluation.tables import metrics_table
 from rfcli.explain.dependence import GRID_POINTS, dependence
@@ -35,9 +37,7 @@ def compute(draft: Draft) -> ImportanceSummary:
     found = {method: _measure(methods, method, tables) for method in methods.shown}
     leading, extras = found[methods.leading].value, dict[str, Any]()
 
-    tables["importance"] = pd.concat(
-        ranked({"feature": features, "method": method}, own) for method, own in found.items()
-    )
+    tables["importance"] = pd.concat(_ranked(methods, method, own) for method, own in found.items())
     tables["weights"] = weights(features, leading)
     if not (leading > 0).any():
         session.warn(message("ranking.no_importance"))
@@ -51,6 +51,13 @@ def compute(draft: Draft) -> ImportanceSummary:
     if "shap" in found:
         extras["shap_scale"] = shap_scale(methods.predictor)
         extras["shap_rows"] = len(tables["shap_features"])
+    best_first = np.argsort(-leading, kind="stable")
+    if methods.settings.p_values:
+        extras["significance"] = inference.add_p_values(draft)
+    if methods.settings.curve:
+        extras["smallest"] = inference.add_curve(draft)
+    if methods.settings.interactions:
+        inference.add_interactions(draft, methods, best_first)
     tables["metrics"] = _scores(draft)
     summary = ImportanceSummary(
         importance_method=methods.leading,
@@ -60,8 +67,20 @@ def compute(draft: Draft) -> ImportanceSummary:
     )
     scores = Scores.of(draft.setup, tables.get)
     clear = FeatureRanking(summary, tables["importance"], tables.get("groups"), scores).influential
-    tables |= dependence_tables(methods, np.argsort(-leading, kind="stable"), clear)
+    tables |= dependence_tables(methods, best_first, clear)
     return summary
+
+
+def _ranked(methods: Methods, method: Method, importance: Importance) -> pd.DataFrame:
+    table, loss = (
+        ranked({"feature": methods.session.dataset.schema.features, "method": method}, importance),
+        np.nan,
+    )
+    if method not in ("mdi", "shap"):
+        loss = methods.of_features(method, methods.metric_of(method)).mean_loss(
+            methods.sample(method)
+        )
+    return table.assign(percent=100 * table["value"] / loss)
 
 
 def _scores(draft: Draft) -> pd.DataFrame:
@@ -79,12 +98,13 @@ def _scores(draft: Draft) -> pd.DataFrame:
 def _check_before_fitting(methods: Methods) -> None:
     chosen_metric(methods.settings, methods.session.dataset.train.task)
     named_groups(methods)
-    if methods.settings.select:
-        check_selectable(methods.session.dataset.train)
+    for key in ("select", "p_values", "curve", "interactions"):
+        if getattr(methods.settings, key) and not methods.session.dataset.train.task.is_supervised:
+            raise InputError.of("ranking.needs_target", key=key)
 
 
 def _measure(methods: Methods, method: Method, tables: dict[str, pd.DataFrame]) -> Importance:
-    if method in SHUFFLING:
+    if method not in ("mdi", "shap"):
         return methods.of_features(method, methods.metric_of(method)).importance(
             methods.sample(method)
         )

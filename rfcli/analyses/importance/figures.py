@@ -29,10 +29,11 @@ def importance(canvas: Canvas, plot: Plot) -> None:
     rows = where(plot.tables["importance"], method=method)
     top = rows.head(marks.MAX_ROWS)
     axes = canvas.panel(3.9, marks.rows_height(len(top)) + 0.3)
-    marks.bars(axes, top)
+    scale = (top["percent"] / top["value"]).max() if "percent" in top else np.nan
+    marks.bars(axes, top[["value", "low", "high"]] * (scale if scale > 0 else 1))
     marks.name_rows(canvas, axes, top["feature"])
     marks.say_top(canvas, axes, len(top), len(rows))
-    axes.set_xlabel(plot.summary.measure(canvas.words, method))
+    axes.set_xlabel(plot.summary.measure(canvas.words, method, percent=scale > 0))
 
 
 def importance_methods(canvas: Canvas, plot: Plot) -> None:
@@ -107,11 +108,12 @@ def dependence(canvas: Canvas, plot: Plot) -> None:
     for axes, (_, row) in zip(panels, directions.iterrows(), strict=True):
         curves = where(plot.tables["dependence"], feature=row["feature"], output=row["output"])
         _dependence(canvas, axes, curves, row["direction"] == "levels")
-        direction = canvas.words.term("direction", row["direction"])
+        is_step = pd.notna(row.get("step_from"))
+        direction = canvas.words.term("direction", row["direction"] + "_at" * is_step)
         if row["direction"] == "levels" and (total := curves["x"].nunique()) > MAX_LEVELS:
             direction = canvas.words("label.end_levels", shown=MAX_LEVELS // 2, total=total)
         axes.set_title(f"{canvas.name(row['feature'], width + 0.2)}\n{direction}")
-        axes.set_ylabel(_output(canvas, plot, row["output"]))
+        axes.set_ylabel(output_name(canvas, plot, row["output"]))
     low, high = np.transpose([axes.get_ylim() for axes in panels])
     for axes in panels:  # one scale, so that a flat feature looks flat
         axes.set_ylim(low.min(), high.max())
@@ -132,7 +134,7 @@ def shap(canvas: Canvas, plot: Plot) -> None:
     _swarms(canvas, axes, x.ravel(), y, shade)
     marks.name_rows(canvas, axes, top.columns)
     marks.say_top(canvas, axes, top.shape[1], values.shape[1])
-    output = _output(canvas, plot, table["output"].iloc[0], "{}")
+    output = output_name(canvas, plot, table["output"].iloc[0], "{}")
     scale = canvas.name(canvas.words.term("scale", plot.summary.shap_scale))
     axes.set_xlabel(canvas.words("label.shap", output=output, scale=scale))
 
@@ -167,7 +169,7 @@ def _name_values(
         marks.name_columns(canvas, axes, list(labels.iloc[[0, -1]]), at=x[[0, -1]])
 
 
-def _output(canvas: Canvas, plot: Plot, output: str, of_class: str = "P({})") -> str:
+def output_name(canvas: Canvas, plot: Plot, output: str, of_class: str = "P({})") -> str:
     if plot.setup.task == ANOMALY:
         return canvas.words("label.anomaly_score")
     if plot.setup.task == REGRESSION:

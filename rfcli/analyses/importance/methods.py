@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from rfcli.analyses.session import Session
-from rfcli.arrays import Ints
+from rfcli.arrays import Bools, Ints
 from rfcli.data.folds import FoldPlan, possible_folds
 from rfcli.data.sample import Sample
+from rfcli.explain.conditional import stand_ins
 from rfcli.explain.effects import Effects, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.out_of_bag import per_tree_effects
@@ -56,7 +57,7 @@ class Methods:
         """Why a method does not apply, if it does not."""
         model, sample = self.predictor.model, self.session.dataset.train
         kind = self.predictor.settings.kind
-        if method == "permutation":
+        if method in ("permutation", "conditional"):
             return None
         if not isinstance(model, Ensemble):
             return message("ranking.not_trees", kind=kind)
@@ -85,7 +86,8 @@ class Methods:
         """The leading method, then those shown beside it."""
         wanted: list[Method] = [self.leading, "oob_permutation"]
         # Refitting on folds that nobody asked for is worth it only where nothing else will do.
-        if self.split("permutation") != "cv" or self.session.config.split.folds:
+        config = self.session.config
+        if self.split("permutation") != "cv" or (config.split.folds and not config.search):
             wanted.append("permutation")
         wanted += ["permutation", "mdi"] if self.obstacle("oob_permutation") else ["mdi"]
         if self.settings.shap:
@@ -101,7 +103,7 @@ class Methods:
 
     def split(self, method: Method) -> str:
         """The rows that a method is measured on."""
-        dataset = self.session.dataset
+        dataset, method = self.session.dataset, self._plain(method)
         if method in ("oob_permutation", "mdi"):
             return "train" if method == "mdi" else "oob"
         if dataset.test is not None and len(dataset.test) > 1:
@@ -113,7 +115,7 @@ class Methods:
         return dataset.test if dataset.test and self.split(method) == "test" else dataset.train
 
     def metric_of(self, method: Method) -> str:
-        if method not in SHUFFLING:
+        if (method := self._plain(method)) not in SHUFFLING:
             return "impurity" if method == "mdi" else "mean_abs_shap"
         return self.metric if method == "permutation" else self.row_metric
 
@@ -130,16 +132,29 @@ class Methods:
 
     def of_sets(self, method: Method, metric: str, sets: Sets) -> Effects:
         session, sample, rows = self.session, self.sample(method), self._rows(method)
+        drawn = None
+        if method == "conditional":
+            drawn = stand_ins(sample.x[rows], sample.levels, session.config.seed)
+        method = self._plain(method)
         judges = self._judges(rows) if method == "permutation" else []
         with session.progress(message("progress.shuffle", rows=self.split(method))) as progress:
             options: dict = {"repeats": self._repeats(method, rows), "seed": session.config.seed}
             options |= {"jobs": session.jobs, "metric": metric, "progress": progress}
             if method == "oob_permutation":
-                assert isinstance(self.predictor.model, Ensemble)
-                return per_tree_effects(self.predictor.model, sample, rows, sets, **options)
-            return Effects.joined(
-                [permutation_effects(judge, sample, own, sets, **options) for judge, own in judges]
-            )
+                forest = self.predictor.model
+                assert isinstance(forest, Ensemble)
+                return per_tree_effects(forest, sample, rows, sets, stand_ins=drawn, **options)
+            parts = []
+            for judge, own in judges:
+                options["stand_ins"] = None if drawn is None else drawn[:, own]
+                parts.append(permutation_effects(judge, sample, rows[own], sets, **options))
+            return Effects.joined(parts)
+
+    def _plain(self, method: Method) -> Method:
+        """Conditional importance is one of the two plain kinds, with other donors."""
+        if method != "conditional":
+            return method
+        return "permutation" if self.obstacle("oob_permutation") else "oob_permutation"
 
     def _repeats(self, method: Method, rows: Ints) -> int:
         """Out of bag, each tree has a shuffle of its own."""
@@ -157,12 +172,12 @@ class Methods:
             self.session.note(message("ranking.sampled", rows=self.split(method), **counts))
         return rows
 
-    def _judges(self, rows: Ints) -> list[tuple[Predictor, Ints]]:
-        """Each model with those of the rows that it was not fitted on."""
+    def _judges(self, rows: Ints) -> list[tuple[Predictor, Bools]]:
+        """Each model, and which of the rows it was not fitted on."""
         if self.split("permutation") != "cv":
-            return [(self.predictor, rows)]
-        judges = [(judge, rows[np.isin(rows, held)]) for held, judge in self._fold_models]
-        return [(judge, own) for judge, own in judges if len(own)]
+            return [(self.predictor, np.ones(len(rows), bool))]
+        judges = [(judge, np.isin(rows, held)) for held, judge in self._fold_models]
+        return [(judge, own) for judge, own in judges if own.any()]
 
     @cached_property
     def _fold_models(self) -> list[tuple[Ints, Predictor]]:

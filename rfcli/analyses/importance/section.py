@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from rfcli.analyses.importance import inference_section
 from rfcli.analyses.importance.compute import compute
 from rfcli.analyses.importance.summary import MINOR_SHARE, FeatureRanking, ImportanceSummary
 from rfcli.analyses.result import Analysis, Result
@@ -12,7 +13,16 @@ from rfcli.analyses.train.scoring import quality
 from rfcli.errors import InputError
 from rfcli.render.document import MEMBER, Answer, DisplayTable, Finding, Section
 from rfcli.render.figures.plot import Plot
-from rfcli.render.prose import Prose, alike, number, shortened, span, told_apart
+from rfcli.render.prose import (
+    Prose,
+    alike,
+    number,
+    percentage,
+    probability,
+    shortened,
+    span,
+    told_apart,
+)
 from rfcli.runs.record import Setup
 from rfcli.runs.tables import where
 
@@ -26,13 +36,14 @@ def section(result: Result[ImportanceSummary], say: Prose) -> Section:
     tables = [_importance(result, ranking, say)]
     if ranking.groups is not None and result.summary.groups:
         tables.append(_groups(ranking, say))
+    inferred = list(inference_section.sentences(result, ranking, say))
     return Section(
         say("section.importance"),
         [*quality(result, say), _which_features(ranking, effects, say)],
-        texts=list(_texts(result, say)),
+        texts=[*_texts(result, ranking, say), *inferred],
         points=list(effects.values()),
-        tables=[*tables, *_by_class(result, ranking, say)],
-        methods=list(_methods(ranking, say)),
+        tables=[*tables, *_by_class(result, ranking, say), *inference_section.tables(result, say)],
+        methods=[*_methods(ranking, say), *inferred],
     )
 
 
@@ -45,6 +56,12 @@ def plots(result: Result[ImportanceSummary]) -> Iterator[Plot[ImportanceSummary]
     yield from result.plot("importance_classes", "class_importance")
     yield from result.plot("selection", "selection")
     yield from result.plot("dependence", "dependence", "directions")
+    for name, table in (
+        ("significance", "null_losses"),
+        ("feature_curve", "feature_curve"),
+        ("interactions", "pair_dependence"),
+    ):
+        yield from result.plot(name, table, painter=f"importance.inference_figures.{name}")
     yield from result.plot("shap", "shap", "shap_features?")
 
 
@@ -114,8 +131,11 @@ def _effect(setup: Setup, row: pd.Series, say: Prose) -> str:
     spell = say.name if row["direction"] == "levels" else _short
     ends = {end: spell(say.value(row["feature"], row[end])) for end in ("highest", "lowest")}
     low, high = told_apart(row["low_value"], row["high_value"])
+    key = row["direction"]
+    if pd.notna(row.get("step_from")):
+        key, ends = f"{key}_at", {end: _short(str(row[f"step_{end}"])) for end in ("from", "to")}
     return say(
-        f"effect.{row['direction']}", output=output, feature=say.name(row["feature"]),
+        f"effect.{key}", output=output, feature=say.name(row["feature"]),
         high=high, low=low, **ends,
     )  # fmt: skip
 
@@ -127,7 +147,12 @@ def _short(value: str) -> str:
     return re.sub("^-", "−", value)
 
 
-def _texts(result: Result[ImportanceSummary], say: Prose) -> Iterator[str]:
+def _texts(result: Result[ImportanceSummary], ranking: FeatureRanking, say: Prose) -> Iterator[str]:
+    if pair := ranking.disagreement():
+        rows = say.term("rows", result.summary.importance_rows["permutation"])
+        yield say("text.disagree", first=say.name(pair[0]), second=say.name(pair[1]), rows=rows)
+    if result.summary.smallest and result.summary.smallest.is_written and not ranking.may_be_noise:
+        yield say("text.selected")
     summary, refit, verdicts = result.summary, result.summary.selection, result.table("selection")
     for verdict in ("confirmed", "tentative"):
         names = [] if verdicts is None else list(where(verdicts, verdict=verdict)["feature"])
@@ -153,11 +178,14 @@ def _methods(ranking: FeatureRanking, say: Prose) -> Iterator[str]:
     if ranking.drivers.empty:
         yield say("answer.no_feature_why", total=len(ranking.leading))
         return
-    named = (
-        say("join.aside", text=say.name(name), aside=number(value))
-        for name, value in ranking.drivers[["feature", "value"]].to_numpy()
+    drivers, summary, in_percent = ranking.drivers, ranking.summary, ranking.has_percent
+    values = map(percentage, drivers["percent"]) if in_percent else map(number, drivers["value"])
+    named = say.listing(
+        say("join.aside", text=say.name(name), aside=value)
+        for name, value in zip(drivers["feature"], values, strict=True)
     )
-    yield say("text.importance", method=ranking.summary.method_name(say), names=say.listing(named))
+    key = "text.importance_percent" if in_percent else "text.importance"
+    yield say(key, method=summary.method_name(say), names=named)
 
 
 def _importance(
@@ -173,6 +201,12 @@ def _importance(
         summary.method_name(say, title=True): alike(top["value"]),
         say("head.interval"): [span(row, top["value"].abs().max()) for _, row in top.iterrows()],
     }
+    if ranking.has_percent:
+        cells[say("head.percent")] = list(map(percentage, top["percent"]))
+    if summary.significance:
+        cells |= {
+            say(f"head.{key}"): list(map(probability, top[key])) for key in ("p_value", "q_value")
+        }
     others = table[table["method"] != summary.importance_method]
     for other, rows in others.groupby("method", sort=False):
         cells[summary.method_name(say, str(other), title=True)] = alike(of_top(rows, "value"))

@@ -10,7 +10,6 @@ from rfcli.analyses.importance.summary import Refit
 from rfcli.analyses.session import Session
 from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
-from rfcli.errors import InputError
 from rfcli.evaluation.intervals import paired
 from rfcli.evaluation.scoring import Scored
 from rfcli.explain.effects import chosen_rows
@@ -23,11 +22,6 @@ from rfcli.models.settings import ModelSettings
 from rfcli.words import message
 
 HOLDOUT_SHARE = 0.25
-
-
-def check_selectable(sample: Sample) -> None:
-    if not sample.task.is_supervised:
-        raise InputError.of("ranking.select_target")
 
 
 def selection_table(methods: Methods) -> tuple[pd.DataFrame, Refit]:

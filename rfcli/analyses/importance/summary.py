@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from rfcli.analyses.scores import Scores, above_zero
@@ -12,6 +13,9 @@ from rfcli.runs.tables import where
 from rfcli.words import Words
 
 NAMED_FEATURES = 5
+_COMPARED_FEATURES = 8
+_CLEAR_LEAD = 0.7
+"""In 95% margins of the difference, each way."""
 MINOR_SHARE = 0.1
 """Of the top feature's importance."""
 
@@ -28,6 +32,20 @@ class Refit(Summary):
     change_high: float | None = None
 
 
+class Significance(Summary):
+    permutations: int
+    model_p: float
+    smallest_p: float
+    """That a feature could have reached."""
+
+
+class Smallest(Summary):
+    """The fewest features that score within one standard error of the best number."""
+
+    features: list[str]
+    is_written: bool
+
+
 class ImportanceSummary(Summary):
     importance_method: str
     """The leading one."""
@@ -37,6 +55,8 @@ class ImportanceSummary(Summary):
     groups: dict[str, list[str]] = {}
     groups_method: str = ""
     selection: Refit | None = None
+    significance: Significance | None = None
+    smallest: Smallest | None = None
     shap_scale: str = ""
     shap_rows: int = 0
 
@@ -46,13 +66,19 @@ class ImportanceSummary(Summary):
         key = f"{method}_{self.importance_rows[method]}" if method == "permutation" else method
         return words.title("method", key) if title else words.term("method", key)
 
-    def measure(self, words: Words, method: str, short: bool = False) -> str:
+    def measure(self, words: Words, method: str, short: bool = False, percent: bool = False) -> str:
         """What a method's values measure."""
         if method in ("mdi", "shap"):
             return words(f"measure.{method}")
         metric = self.importance_metrics[method]
         if metric == "anomaly_score":
             change = words("measure.anomaly_score")
+        elif percent:
+            is_score = metric != "squared_error" and higher_is_better(metric)
+            change = words(
+                "measure.shortfall" if is_score else "measure.percent",
+                metric=words.term("metric", metric),
+            )
         else:
             way = "drop" if metric != "squared_error" and higher_is_better(metric) else "rise"
             change = words(f"measure.{way}", metric=words.term("metric", metric))
@@ -73,6 +99,27 @@ class FeatureRanking:
         return where(self.importance, method=self.summary.importance_method)
 
     @property
+    def has_percent(self) -> bool:
+        return "percent" in self.leading and bool(self.leading["percent"].notna().all())
+
+    def disagreement(self) -> tuple[str, str] | None:
+        """Two leading features that the out-of-bag and held-out rows clearly order differently."""
+        tables = [
+            where(self.importance, method=m).set_index("feature")
+            for m in ("oob_permutation", "permutation")
+        ]
+        if self.may_be_noise or not all(map(len, tables)):
+            return None
+        names, leads = tables[0].index[:_COMPARED_FEATURES], []
+        for table in tables:
+            value, low = (table.loc[names, column].to_numpy() for column in ("value", "low"))
+            leads.append(
+                (value[:, None] - value) / (np.hypot.outer(value - low, value - low) + 1e-300)
+            )
+        pairs = np.argwhere((leads[0] > _CLEAR_LEAD) & (leads[1] < -_CLEAR_LEAD))
+        return (names[pairs[0, 0]], names[pairs[0, 1]]) if len(pairs) else None
+
+    @property
     def may_be_noise(self) -> bool:
         """An anomaly search never learns from its labels, so they have no bearing on it."""
         return bool(
@@ -84,7 +131,9 @@ class FeatureRanking:
         """Those whose shuffling clearly hurts. MDI and SHAP cannot show that: noise has both."""
         if self.may_be_noise:
             return set()
-        shuffled = self.importance[self.importance["method"].str.endswith("permutation")]
+        shuffled = self.importance[
+            self.importance["method"].str.endswith(("permutation", "conditional"))
+        ]
         rows = where(shuffled, method=shuffled["method"].iloc[0])
         return set(rows["feature"][above_zero(rows)])
 

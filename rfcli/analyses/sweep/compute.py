@@ -48,11 +48,12 @@ class SweepSummary(Summary):
 def compute(draft: Draft, resume: bool = False) -> SweepSummary:
     session, config, dataset = draft.session, draft.session.config, draft.session.dataset
     _check(session)
-    models, repeated_trees = config.models, None
+    models, split, repeated_trees = config.models, config.split, None
     if is_brief(config):
+        split = split.model_copy(update={"folds": None})  # Out-of-bag rows will do.
         models, repeated_trees = models[:1], 20 if len(dataset.train) <= _MANY_ROWS else 5
     sweep = Sweep(
-        config.sweep, models, dataset.train, dataset.test, config.split, config.seed, repeated_trees
+        config.sweep, models, dataset.train, dataset.test, split, config.seed, repeated_trees
     )
     if sweep.judged_on == "cv" and not config.split.folds and sweep.metric != STABILITY:
         session.note(message("tuning.by_folds"))

@@ -100,7 +100,7 @@ def variance(canvas: Canvas, plot: Plot) -> None:
         label = f"{canvas.name(features)} (σ² = {sigma2:.3g}, ρ = {rho:.2f})"
         handle = Line2D([], [], marker=theme.marker(index), **theme.line(index))
         canvas.key(handle, label, canvas.term("key", "max_features"))
-    _tree_axis(canvas, axes, np.unique(numbers(table["trees"])))
+    marks.log_counts(canvas, axes, np.unique(numbers(table["trees"])))
     axes.set(xlabel=canvas.words("label.trees_b"), ylabel=canvas.words("label.variance"))
     axes.set_title(canvas.words("label.formula"))
     axes.set_ylim(bottom=0)
@@ -187,27 +187,12 @@ def _places(grid: GridScores, key: str, values: pd.Series) -> Floats:
 def _name_settings(canvas: Canvas, axes: Axes, grid: GridScores, key: str) -> None:
     values = grid.values(key)
     if key == "trees":
-        _tree_axis(canvas, axes, numbers(pd.Series(values)))
+        marks.log_counts(canvas, axes, numbers(pd.Series(values)))
     else:
         shown = _spaced(values, MAX_TICKS)
         marks.name_columns(canvas, axes, shown, at=[values.index(value) for value in shown])
         axes.set_xlim(-0.3, len(values) - 0.7)
     axes.set_xlabel(canvas.term("key", key))
-
-
-def _tree_axis(canvas: Canvas, axes: Axes, counts: Floats) -> None:
-    """A log axis with ticks at the counts tried, skipping any whose label would touch the next."""
-    axes.set_xscale("log")
-    axes.minorticks_off()
-    axes.set_xlim(counts[0] / 1.15, counts[-1] * 1.15)
-    inches = np.log(counts) / np.log(1.15**2 * counts[-1] / counts[0]) * axes.get_position().width
-    halves = [canvas.fonts.width(f"{count:.0f} ", theme.SMALL) / 2 for count in counts]
-    kept: list[int] = []
-    for index in (len(counts) - 1, *range(len(counts) - 1)):
-        if all(abs(inches[index] - inches[at]) >= halves[index] + halves[at] for at in kept):
-            kept.append(index)
-    shown = counts[sorted(kept)]
-    axes.set_xticks(shown, [f"{count:.0f}" for count in shown])
 
 
 def _spaced(values: list[str], most: int) -> list[str]:

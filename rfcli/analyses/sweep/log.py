@@ -13,7 +13,7 @@ class TrialLog:
     """A trial is filed under a digest of all that decides its result, the data included."""
 
     def __init__(self, folder: RunFolder | None, bench: Bench, data_hash: str) -> None:
-        self._context = [data_hash, bench.metrics, bench.split.model_dump(mode="json")]
+        self._context = [data_hash, bench.metrics, bench.split.model_dump(exclude={"repeats"})]
         self._context += [bench.train.task.max_features] * (not bench.train.task.has_labels)
         self._done: dict[str, list[Measure]] = {}
         self._path = folder.file(TRIALS) if folder else None

@@ -21,7 +21,9 @@ from rfcli.evaluation.tables import (
     metrics_table,
     prediction_table,
     reliability_table,
+    repeat_table,
 )
+from rfcli.evaluation.thresholds import calibration_slope, threshold_table
 from rfcli.io.writing import beside
 from rfcli.metrics.names import check_metric
 from rfcli.models.fitting import Training, train
@@ -45,6 +47,8 @@ class TrainSummary(SavedModel):
     """The models that `search` added."""
     best_model: str | None = None
     """The one that the training rows chose, in a search."""
+    calibration_slope: list[float] = []
+    """For two classes, with the bounds of its interval."""
     skewness: float | None = None
     """Of a target that would be less skewed as its logarithm."""
 
@@ -56,17 +60,16 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     draft.seconds = {label: training.seconds for label, training in trainings.items()}
     searched = contenders(session)
     models = [*config.models, *searched]
-    if config.split.folds or (
+    if session.is_resampled or (
         session.dataset.test is None and (searched or config.model.traits.blends)
     ):
-        due = models if config.split.folds else [m for m in models if not m.traits.averages]
-        members = members_of(session, models) if session.dataset.test is None else []
-        session.cross_validate([*due, *members])
+        due = [model for model in models if session.is_resampled or not model.traits.averages]
+        session.cross_validate([*due, *members_of(session, models)])
     draft.held_out = [session.held_out(settings) for settings in models]
     main, scored = trainings[config.model.label].predictor, draft.held_out[0]
 
     draft.tables |= _score_tables(session, draft.held_out)
-    draft.tables |= _predictions(session, main, scored)
+    draft.tables |= _predictions(session, main, _row_by_row(session, scored))
     draft.tables |= _model_tables(trainings)
     if len(members_table := member_table(session, models)):
         draft.tables["members"] = members_table
@@ -82,6 +85,7 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     return TrainSummary(
         headline=None if lead is None else Headline.model_validate(lead.to_dict()),
         refit=refit, fingerprint=config.fingerprint(), threshold=main.threshold, **regions,
+        calibration_slope=calibration_slope(scored.voted()) if "thresholds" in draft.tables else [],
         searched=[model.label for model in searched], skewness=_skewness(session.dataset.train),
         best_model=best_label(session) if searched else None, saved_models=draft.model_files,
     )  # fmt: skip
@@ -116,6 +120,9 @@ def _score_tables(session: Session, held_out: list[Scored]) -> dict[str, pd.Data
     guesses = baselines(train_rows, [*scored, *searched])
     others += [guess for guess in guesses if guess.split == main.split]
     tables = {"metrics": metrics_table([*scored, *searched, *guesses], extra)}
+    tables["repeats"] = repeat_table([*held_out, *searched], extra)
+    if train_rows.has_two_classes and len(np.unique(main.voted().sample.y)) == 2:
+        tables["thresholds"] = threshold_table(main.voted())
     if others:
         tables["comparison"] = comparison_table(main, others, extra)
     if train_rows.task.has_labels:
@@ -164,6 +171,15 @@ def _skewness(sample: Sample) -> float | None:
         float((((y - y.mean()) / (y.std() or 1)) ** 3).mean()) for y in (sample.y, logarithm)
     )
     return plain if abs(logged) < plain else None
+
+
+def _row_by_row(session: Session, held_out: Scored) -> Scored:
+    """One answer for each row: from the test rows' model, or else from the first repeat."""
+    if held_out.split != "cv":
+        return held_out
+    if session.dataset.test is not None:
+        return session.on_test_rows(session.config.model)
+    return replace((held_out.repeats or [held_out])[0], sample=session.dataset.train)
 
 
 def _predictions(

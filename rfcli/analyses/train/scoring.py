@@ -73,6 +73,19 @@ def score_plots(result: Result[S]) -> Iterator[Plot[S]]:
             yield from plot("predictions", "intervals", "predictions")
 
 
+def spread(result: Result[Any], say: Prose) -> Iterator[str]:
+    """How far the score moves from one repeat of the split to the next."""
+    table, setup = result.table("repeats"), result.setup
+    if table is not None and len(
+        own := where(table, model=setup.model, metric=setup.leading_metric)
+    ):
+        yield say(
+            "text.repeated_splits" if setup.test_rows else "text.repeated_folds", count=len(own),
+            metric=say.metric(setup.leading_metric), low=number(own["value"].min()),
+            high=number(own["value"].max()),
+        )  # fmt: skip
+
+
 def imbalance(result: Result[Any], say: Prose) -> Iterator[Finding]:
     scores, classes = result.scores, _of_classes(result)
     if scores is None or classes is None:

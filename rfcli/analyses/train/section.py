@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rfcli.analyses.result import Analysis, Result
-from rfcli.analyses.train import choices
+from rfcli.analyses.train import choices, decisions
 from rfcli.analyses.train.compute import TrainSummary, compute
 from rfcli.analyses.train.methods import methods
-from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables
+from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables, spread
 from rfcli.render.document import Answer, DisplayTable, Finding, Section
 from rfcli.render.figures.plot import Plot
 from rfcli.render.prose import Prose, as_cells, number
@@ -24,6 +24,7 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
     setup, unusual = result.setup, result.table("anomalies")
     answers, tables = quality(result, say), list(score_tables(result, say))
     answers += choices.answers(result, say)
+    tables += decisions.tables(result, say)
     tables += choices.member_tables(result, say)
     if unusual is not None:
         answers.insert(0, _which_rows(unusual, say))
@@ -33,9 +34,13 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
     return Section(
         say("section.train"),
         answers,
-        texts=[say("text.refit", rows=setup.train_rows + setup.test_rows)] * result.summary.refit,
+        texts=[
+            *[say("text.refit", rows=setup.train_rows + setup.test_rows)] * result.summary.refit,
+            *spread(result, say),
+            *decisions.texts(result, say),
+        ],
         tables=tables,
-        methods=list(methods(result, say)),
+        methods=[*methods(result, say), *spread(result, say), *decisions.slope(result, say)],
         rules="\n".join(shown + ["…"] * (len(rules) > _RULE_LINES)),
     )
 
@@ -48,6 +53,8 @@ def plots(result: Result[TrainSummary]) -> Iterator[Plot[TrainSummary]]:
     if result.scores is not None and result.scores.held_out["model"].nunique() > 1:
         yield from plot("models", "leaderboard", "metrics", "comparison")
     yield from score_plots(result)
+    yield from plot("classes", "thresholds", "thresholds")
+    yield from plot("models", "repeats", "repeats")
     yield from plot("models", "regions", "regions", "region_points")
     yield from plot("models", "mdi", "mdi")
     yield from plot("models", "coefficients", "coefficients")

@@ -214,3 +214,18 @@ def estimates(axes: Axes, table: pd.DataFrame, is_main: np.ndarray) -> None:
     colours = np.where(is_main, theme.ORANGE, theme.BLUE)
     axes.scatter(numbers(table["value"]), range(len(table)), c=colours, s=28, zorder=3)
     axes.margins(x=0.08)
+
+
+def log_counts(canvas: Canvas, axes: Axes, counts: Floats) -> None:
+    """A log axis with ticks at the counts tried, skipping any whose label would touch the next."""
+    axes.set_xscale("log")
+    axes.minorticks_off()
+    axes.set_xlim(counts[0] / 1.15, counts[-1] * 1.15)
+    inches = np.log(counts) / np.log(1.15**2 * counts[-1] / counts[0]) * axes.get_position().width
+    halves = [canvas.fonts.width(f"{count:.0f} ", theme.SMALL) / 2 for count in counts]
+    kept: list[int] = []
+    for index in (len(counts) - 1, *range(len(counts) - 1)):
+        if all(abs(inches[index] - inches[at]) >= halves[index] + halves[at] for at in kept):
+            kept.append(index)
+    shown = counts[sorted(kept)]
+    axes.set_xticks(shown, [f"{count:.0f}" for count in shown])

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from rfcli.data.settings import Name
 from rfcli.errors import InputError
 from rfcli.settings import Settings
 from rfcli.words import Language
@@ -18,6 +19,7 @@ class FigureSettings(Settings):
     font: str | None = None
     plane: Literal["auto"] | tuple[str, str] = "auto"
     bootstrap: bool = False
+    labels: dict[Name, Name] = Field(default_factory=dict)
 
     @field_validator("formats", mode="before")
     @classmethod

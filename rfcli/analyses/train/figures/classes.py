@@ -65,6 +65,34 @@ def reliability(canvas: Canvas, plot: Plot) -> None:
     axes.set(xlabel=canvas.words("label.probability"), ylabel=canvas.words("label.observed"))
 
 
+def thresholds(canvas: Canvas, plot: Plot) -> None:
+    table, words = plot.tables["thresholds"], canvas.words
+    rates, gains, benefit = canvas.panels(3, 1.75, 1.9)
+    for index, name in enumerate(("recall", "specificity", "precision"), 1):
+        drawn = rates.plot(table["threshold"], table[name], **theme.line(index))[0]
+        canvas.key(drawn, canvas.term("metric", name))
+    rates.set(
+        xlabel=words("head.threshold"), title=words("label.rates"), xlim=(0, 1), ylim=(-0.02, 1.02)
+    )
+    own = gains.plot([*table["flagged"], 0], [*table["recall"], 0], color=theme.BLUE)[0]
+    canvas.key(own, canvas.term("model", plot.setup.model))
+    canvas.key(marks.reference(gains, [0, 1], [0, 1]), words("label.no_model"))
+    gains.set(
+        xlabel=words("label.flagged"),
+        ylabel=canvas.term("metric", "recall"),
+        title=words("label.gains"),
+    )
+    benefit.plot(table["threshold"], table["net_benefit"], color=theme.BLUE)
+    marks.reference(benefit, list(table["threshold"]), list(table["net_benefit_all"].clip(lower=0)))
+    top = table["net_benefit_all"].iloc[0]
+    benefit.set(
+        xlabel=words("head.threshold"),
+        title=canvas.term("metric", "net_benefit"),
+        xlim=(0, 1),
+        ylim=(-0.15 * top, 1.05 * top),
+    )
+
+
 def _cell_counts(counts: np.ndarray) -> dict[tuple[int, int], str]:
     """Every cell of a small matrix; of a large one, the fullest."""
     cells = np.argsort(-counts, axis=None, kind="stable")[:MAX_WRITTEN_CELLS]

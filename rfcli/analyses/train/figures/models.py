@@ -42,6 +42,19 @@ def leaderboard(canvas: Canvas, plot: Plot) -> None:
         axes.set_title(canvas.words("label.paired"))
 
 
+def repeats(canvas: Canvas, plot: Plot) -> None:
+    table = where(plot.tables["repeats"], metric=plot.setup.leading_metric)
+    models = table.groupby("model", sort=False)["value"]
+    axes = canvas.panel(3.9, 0.4 * len(models) + 0.3)
+    for row, (_, values) in enumerate(models):
+        each = marks.dots(axes, values, row + np.linspace(-0.22, 0.22, len(values)))
+        mean = axes.plot([values.mean()] * 2, [row - 0.33, row + 0.33], color=theme.INK)[0]
+        canvas.key(each, canvas.words("label.one_repeat"))
+        canvas.key(mean, canvas.words("label.mean"))
+    marks.name_rows(canvas, axes, [canvas.words.title("model", model) for model, _ in models])
+    axes.set_xlabel(canvas.term("metric", plot.setup.leading_metric))
+
+
 def runs(canvas: Canvas, plot: Plot) -> None:
     """A panel for each metric, since runs of different tasks share no scale."""
     by_metric = plot.tables["runs"].groupby("metric", sort=False)
