@@ -11,6 +11,7 @@ data:
 split:
   test: 0.3
   stratify: false
+  repeats: 20   # on a single split of so few rows, one tree can win by luck
 
 # Bagging, and in addition a random choice of features at each split.
 model:

@@ -190,7 +190,21 @@ class Result(Generic[S]):
             return []
         tables = {need.removesuffix("?"): own for need, own in found.items() if own is not None}
         painter = f"rfcli.analyses.{painter or f'{self.analysis.name}.figures.{name}'}"
-        return [Plot(name, painter, tables, self.config.figures, self.setup, self.summary, subject)]
+        models = dict.fromkeys(
+            [*(model.label for model in self.config.models), *self.setup.held_out]
+        )
+        return [
+            Plot(
+                name,
+                painter,
+                tables,
+                self.config.figures,
+                self.setup,
+                self.summary,
+                subject,
+                tuple(models),
+            )
+        ]
 
     def written_to(self, folder: RunFolder) -> Result[S]:
         self.contents.write(folder)

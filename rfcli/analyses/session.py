@@ -12,6 +12,7 @@ import pandas as pd
 from rfcli.config import Config
 from rfcli.data.dataset import load_dataset
 from rfcli.data.folds import FoldPlan, check_folds
+from rfcli.data.names import find_name
 from rfcli.data.parts import Dataset
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
@@ -94,6 +95,11 @@ class Session:
             self._dataset = load_dataset(
                 data, self.config.split, need_target, self.frame, self.unsplit_rows
             )
+            known = [own.column for own in self._dataset.summaries] + [
+                *self._dataset.schema.features
+            ]
+            for name in self.config.figures.labels:
+                find_name(name, known, "figures.labels")
             for text in self._dataset.notes:
                 self.note(text)
             for text in self._dataset.warnings:

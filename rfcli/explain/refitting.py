@@ -49,7 +49,8 @@ def p_values(values: Floats) -> Floats:
     standard units. So many features reach a far smaller p than one over the shuffles.
     """
     exact = (values >= values[0]).mean(axis=0)
-    spread = values.std(axis=0)
+    # Half shared, or a signal would inflate its own unit and a rarely used feature have none.
+    spread = np.sqrt((values.var(axis=0) + np.median(values.var(axis=0))) / 2)
     standard = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
     pool = np.sort(standard[1:], axis=None)
     placed = (1 + len(pool) - pool.searchsorted(standard[0])) / (1 + len(pool))

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,21 @@ class DisplayTable:
     rows: Sequence[Sequence[str]]
     align: str  # l or r for each column
     note: str = ""
+    fold: int | None = None
+    """How many rows to show where there is no room, or no wish, for all."""
+    fold_note: str = ""
+
+    @property
+    def is_long(self) -> bool:
+        return self.fold is not None and len(self.rows) > self.fold
+
+    @property
+    def folded(self) -> "DisplayTable":
+        if not self.is_long:
+            return self
+        return replace(
+            self, rows=self.rows[: self.fold], note=f"{self.note} {self.fold_note}".strip()
+        )
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,7 @@ class Picture:
     name: str  # as the reader finds it in the report's folder
     title: str
     how_to_read: str
+    png: bytes  # for Word, which takes no SVG
 
 
 @dataclass(frozen=True)
@@ -52,14 +68,11 @@ class Section:
     methods: list[str] = field(default_factory=list)
     """Its sentences in the paragraph for a paper."""
     rules: str = ""
+    verdicts: list[Answer] = field(default_factory=list)
+    """A few plain words each, for the first screen of a report."""
     pictures: list[Picture] = field(default_factory=list)
     missing: tuple[str, Path] | None = None
     """In a report that lacks the result: the command that would make it, and its source."""
-
-    @property
-    def unanswered_points(self) -> list[str]:
-        """For where the answers stand right beside them."""
-        return [text for text in self.points if not any(text in a.detail for a in self.answers)]
 
     def command(self, start: Path = Path()) -> str:
         """What to type, in the folder from which `start` leads to the report."""
@@ -70,6 +83,8 @@ class Section:
 class Chapter:
     title: str
     about: str
+    verdicts: list[Answer]
+    picture: Picture | None  # the one on the first screen
     answers: list[Answer]
     findings: list[Finding]
     is_checked: bool  # whether there was the evidence in which to look for trouble
@@ -80,6 +95,7 @@ class Chapter:
     commands: list[str]
     config: str
     provenance: str
+    references: list[str]
 
     @property
     def tables(self) -> list[DisplayTable]:

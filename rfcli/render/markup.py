@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from rfcli.render.document import DisplayTable
 from rfcli.text import visible
@@ -35,6 +35,7 @@ def markdown_text(text: str) -> str:
 
 
 def markdown_table(table: DisplayTable) -> str:
+    table = table.folded
     rule = ["---:" if side == "r" else ":---" for side in table.align]
     header, *rows = ([markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
     lines = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
@@ -42,8 +43,9 @@ def markdown_table(table: DisplayTable) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def latex_file(tables: Sequence[DisplayTable]) -> str:
-    body = "".join(f"\n{latex_table(table)}\n" for table in tables)
+def latex_file(blocks: Iterable[str]) -> str:
+    """To be input into a document. Its first lines say what that needs."""
+    body = "".join(f"\n{block}\n" for block in blocks)
     has_chinese = any(unicodedata.east_asian_width(character) in ("W", "F") for character in body)
     return _PREAMBLE + "% \\usepackage{ctex}\n" * has_chinese + body
 
@@ -73,6 +75,7 @@ def _one_line(text: str) -> str:
 
 
 def latex_table(table: DisplayTable) -> str:
+    table = table.folded
     header, *rows = (
         " & ".join(map(latex_text, row)) + r" \\" for row in [table.header, *table.rows]
     )

@@ -1,26 +1,51 @@
 """A report's files, with one HTML page that needs nothing else; and a result in a notebook."""
 
 import base64
-from collections.abc import Sequence
-from functools import cache
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
 
+from rfcli.files import replacing
 from rfcli.render import markup
 from rfcli.render.document import MEMBER, Finding, Report, Section
+from rfcli.render.excel import workbook_file
 from rfcli.render.prose import Prose
+from rfcli.render.word import word_file
 from rfcli.runs.folder import RunFolder
 from rfcli.text import visible
+from rfcli.workers import shared_map
 
 PAGE = "report.html"
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_files(report: Report, folder: RunFolder, say: Prose) -> None:
-    folder.write_text(PAGE, _filled("page.html", report=report, say=say))
+def write_files(report: Report, folder: RunFolder, say: Prose, jobs: int) -> None:
+    """Every format renders the one `report`."""
+    writers = {"report.docx": word_file, "tables.xlsx": workbook_file, PAGE: _page}
+    contents = shared_map(partial(_written, report, say), list(writers.values()), jobs, 0)
+    for name, content in zip(writers, contents, strict=True):
+        with replacing(folder.file(name)) as scratch:
+            scratch.write_bytes(content)
     folder.write_text("report.md", _markdown(report, say))
-    folder.write_text("tables.tex", markup.latex_file(report.tables))
+    folder.write_text("tables.tex", markup.latex_file(map(markup.latex_table, report.tables)))
+    paragraphs = (markup.latex_text(part.paragraph or part.about) for part in report.chapters)
+    folder.write_text("paragraph.tex", markup.latex_file(paragraphs))
+
+
+def _written(report: Report, say: Prose, write: Callable[[Report, Prose], bytes]) -> bytes:
+    return write(report, say)
+
+
+def _page(report: Report, say: Prose) -> bytes:
+    """The page's policy lets no script run but its own."""
+    script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = _filled("page.html", report=report, say=say, script=script, digest=digest)
+    return page.encode(errors="backslashreplace")
 
 
 def notebook_view(section: Section, findings: Sequence[Finding], say: Prose) -> str:
@@ -34,7 +59,7 @@ def _filled(template: str, **values: object) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -46,6 +71,7 @@ def _templates() -> jinja2.Environment:
         "width": _width,
         "markdown": markup.markdown_table,
         "latex": markup.latex_table,
+        "latex_text": markup.latex_text,
     }
     return environment
 
@@ -80,6 +106,7 @@ def _markdown(report: Report, say: Prose) -> str:
         blocks += [f"# {text(part.title)}", text(part.about)]
         blocks += [f"**{text(answer.question)}** {text(answer.detail)}" for answer in part.answers]
         blocks += ["\n".join(f"- {text(finding.text)}" for finding in part.findings)]
+        blocks += ["\n".join(f"- {text(point)}" for own in part.sections for point in own.points)]
         if part.paragraph:
             blocks += [f"## {say('page.paragraph')}", text(part.paragraph)]
         blocks += [f"## {say('page.tables')}", *map(markup.markdown_table, part.tables)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from rfcli.words import Words, sentence_case
 
 MAX_NAME = 60
 MISSING = "–"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,16 @@ class Prose(Words):
 
     def estimate(self, row: pd.Series, signed: bool = False) -> str:
         """A value with its interval, if it has one."""
-        value = number(row["value"], signed)
-        if pd.isna(row["low"]) or pd.isna(row["high"]):
-            return value
-        return self("join.estimate", value=value, low=number(row["low"]), high=number(row["high"]))
+        value, low, high = row["value"], row["low"], row["high"]
+        if pd.isna(low) or pd.isna(high):
+            return number(value, signed)
+        if value == low == high == 0:
+            return "0"
+        # One precision for all three, which a bound that is nearly 0 must not set.
+        like = max(abs(value), abs(low), abs(high))
+        like = max(like, 0.1) if like >= 0.001 else like
+        shown = number(value, signed, like), number(low, like=like), number(high, like=like)
+        return self("join.estimate", **dict(zip(("value", "low", "high"), shown, strict=True)))
 
     def count(self, noun: str, count: int) -> str:
         return self(f"{'one' if count == 1 else 'many'}.{noun}", count=count)
@@ -53,6 +61,10 @@ class Prose(Words):
 
     def cut_note(self, shown: int, total: int, table: str) -> str:
         return self("table.cut", shown=shown, total=total, file=f"{table}.csv") * (shown < total)
+
+    def folding(self, shown: int, total: int, table: str) -> dict[str, Any]:
+        """The fields of a `DisplayTable` that may be long."""
+        return {"fold": shown, "fold_note": self.cut_note(shown, total, table)}
 
     def metric(self, name: object, capital: bool = False) -> str:
         return sentence_case(self.term("metric", name)) if capital else self.term("metric", name)
@@ -73,16 +85,22 @@ def number(value: float | None, signed: bool = False, like: float | None = None)
     size = abs(like or value)
     form = ".3f" if size < 10 else ".2f" if size < 100 else ".1f" if size < 1000 else ",.0f"
     if size >= 1e12 or 0 < size < (0.1 if like else 0.001):
-        form = ".4f" if (0.005 if like else 0.00005) <= size < 1 else ".2e"
-    text = format(value, f"{'+' if signed else ''}z{form}")
-    return text.replace("-", "−")
+        form = f".{2 - math.floor(math.log10(size))}f" if 1e-6 <= size < 1 else ".2e"
+    text = format(value, f"z{form}")
+    return _typeset("+" * bool(signed and value > 0 and text.strip("0.")) + text)
+
+
+def _typeset(text: str) -> str:
+    """With a true minus, and a power of ten in place of a programmer's e."""
+    digits, _, power = text.replace("-", "−").partition("e")
+    return f"{digits}×10{str(int(power.replace('−', '-'))).translate(_RAISED)}" if power else digits
 
 
 def figures(value: float) -> str:
     """A measurement to four significant figures, without trailing zeros."""
     if not math.isfinite(value):
         return MISSING
-    return (f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}").replace("-", "−")
+    return _typeset(f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}")
 
 
 def percentage(value: float) -> str:
@@ -98,7 +116,8 @@ def probability(value: float) -> str:
 
 
 def alike(values: pd.Series) -> list[str]:
-    return [number(value, like=values.abs().max()) for value in values]
+    largest = values.abs().max()
+    return [number(value, like=largest) for value in values]
 
 
 def as_cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
@@ -110,7 +129,7 @@ def as_cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
     return list(zip(*cells, strict=True))
 
 
-def span(row: pd.Series, like: float | None = None) -> str:
+def span(row: pd.Series | dict[Any, Any], like: float | None = None) -> str:
     """An interval in a table."""
     if pd.isna(row["low"]) or pd.isna(row["high"]):
         return MISSING
@@ -122,5 +141,5 @@ def told_apart(low: float, high: float) -> tuple[str, str]:
     texts = number(low), number(high)
     for digits in range(5, 13):
         if texts[0] == texts[1] and low != high:
-            texts = f"{low:,.{digits}g}".replace("-", "−"), f"{high:,.{digits}g}".replace("-", "−")
+            texts = _typeset(f"{low:,.{digits}g}"), _typeset(f"{high:,.{digits}g}")
     return texts

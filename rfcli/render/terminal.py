@@ -84,7 +84,7 @@ def show(section: Section, findings: Sequence[Finding]) -> None:
     for table in section.tables:
         show_table(table)
     lines = [answer.detail for answer in section.answers]
-    lines += [f"- {text}" for text in section.unanswered_points]
+    lines += [f"- {text}" for text in section.points]
     lines += [*section.texts, *(f"! {finding.text}" for finding in findings)]
     say("\n".join(["", *lines]))
 
@@ -95,6 +95,7 @@ def show_report(report: Report, home: Path, words: Words) -> None:
     for chapter in report.chapters:
         lines = [chapter.title] if report.overview else []
         lines += [words("join.sentences").join([a.question, a.detail]) for a in chapter.answers]
+        lines += [f"- {text}" for section in chapter.sections for text in section.points[:3]]
         lines += [f"! {finding.text}" for finding in chapter.findings]
         lines += [text for section in chapter.sections for text in section.texts]
         lines += [
@@ -111,6 +112,7 @@ def show_table(table: DisplayTable) -> None:
     from rich.table import Table as Grid
     from rich.text import Text
 
+    table = table.folded
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, side in zip(table.header, table.align, strict=True):
         grid.add_column(

@@ -1,9 +1,9 @@
 """What the report says of each study, and of several side by side."""
 
 import re
-from collections.abc import Iterable, Sequence
+import tomllib
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -13,27 +13,55 @@ from rfcli.analyses.findings import in_order
 from rfcli.analyses.result import Analysis
 from rfcli.analyses.train.methods import about_data
 from rfcli.render.document import Answer, Chapter, DisplayTable, Picture, Section, command_line
-from rfcli.render.figures.plot import Plot
+from rfcli.render.figures.drawing import Drawing
 from rfcli.render.prose import MISSING, Prose, number, span
 from rfcli.report.studies import Study
+from rfcli.report.verdicts import plain_verdicts
 from rfcli.runs.folder import CONFIG, RunFolder
 
+_FIRST_PICTURES = ("anomalies", "importance", "predicted_actual", "confusion_matrix", "data")
+_NOISE_PICTURES = ("leaderboard", "data")
+"""Where the model is no better than guessing, its ranking must not lead."""
 
-def chapter(study: Study, say: Prose, root: Path) -> Chapter:
+
+def chapter(study: Study, say: Prose, root: Path, drawing: Drawing) -> Chapter:
     """`root` is the report's folder, which every path on the page starts from."""
     lead, results = study.lead, study.results.values()
     sections = [result.section for result in results]
     names = [name for name in ANALYSES if Analysis.named(name).in_report]
+    names = sorted(
+        names if lead.analysis.in_report else study.results, key=lambda name: name == "data"
+    )
+    shown = [_section(study, name, say, root, drawing) for name in names]
+    drawn = {picture.file.stem: picture for section in shown for picture in section.pictures}
+    is_noise = lead.scores and lead.setup.task.is_supervised and lead.scores.lacks_skill
+    verdicts = [
+        *plain_verdicts(lead, say),
+        *(each for section in sections for each in section.verdicts),
+    ]
+    answers = _answers(study)
+    has_no_model = any(answer.short == say("answer.no_model") for answer in answers)
+    briefly = {
+        say("answer.which_rows"): say("verdict_text.unusual"),
+        say("answer.which_model"): say(
+            "verdict_text.no_model" if has_no_model else "verdict_text.model"
+        ),
+    }
+    verdicts += [
+        replace(each, detail=briefly[each.question]) for each in answers if each.question in briefly
+    ]
     return Chapter(
         title=study.label,
         about=about_data(lead, say),
-        answers=_answers(study),
+        verdicts=verdicts,
+        picture=next(
+            filter(None, map(drawn.get, _NOISE_PICTURES if is_noise else _FIRST_PICTURES)), None
+        ),
+        answers=answers,
+        references=_references(study),
         findings=in_order([finding for result in [lead, *results] for finding in result.findings]),
         is_checked=lead.scores is not None and lead.setup.suspects is not None,
-        sections=[
-            _section(study, name, say, root)
-            for name in (names if lead.analysis.in_report else study.results)
-        ],
+        sections=shown,
         paragraph=say.sentences(text for section in sections for text in section.methods)
         * ("train" in study.results),
         notes=list(dict.fromkeys(text for result in results for text in result.setup.notes)),
@@ -50,20 +78,40 @@ def chapter(study: Study, say: Prose, root: Path) -> Chapter:
     )
 
 
-def pictures(run: RunFolder, plots: Iterable[Plot], say: Prose, root: Path) -> list[Picture]:
+def _references(study: Study) -> list[str]:
+    known = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
+    used = set[str]()
+    for result in study.results.values():
+        used |= {
+            *result.tables,
+            *result.setup.held_out,
+            *(model.kind for model in result.config.models),
+        }
+        used |= {*getattr(result.summary, "importance_metrics", ()), *result.setup.task.metrics}
+    works = [text for names, text in known["works"].items() if used & set(names.split())]
+    versions = {name.lower(): version for name, version in study.lead.folder.computed_with.items()}
+    software = (
+        text.format(version=versions[name])
+        for name, text in known["software"].items()
+        if name in versions
+    )
+    return [*sorted(works), *software]
+
+
+def pictures(run: RunFolder, say: Prose, root: Path, drawing: Drawing) -> list[Picture]:
     """SVG where there is one, as it stays sharp in print."""
     found = []
-    for plot in plots:
-        files = filter(run.owns, (f"figures/{plot.name}.{kind}" for kind in ("svg", "png")))
-        found += [_picture(run.path / name, say, root) for name in islice(files, 1)]
+    for name, png in drawing.previews(run).items():
+        file = next(filter(run.owns, (f"figures/{name}.{kind}" for kind in ("svg", "png"))))
+        found.append(_picture(run.path / file, png, say, root))
     return found
 
 
-def _picture(file: Path, say: Prose, root: Path) -> Picture:
+def _picture(file: Path, png: bytes, say: Prose, root: Path) -> Picture:
     name = re.sub(r"_\d+$", "", file.stem)
     key = "sweep" if name.startswith("sweep_") and not say.has(f"figure.{name}") else name
     title = say(f"figure.{key}", key=say.term("key", name.removeprefix("sweep_")))
-    return Picture(file, file.relative_to(root).as_posix(), title, say(f"read.{key}"))
+    return Picture(file, file.relative_to(root).as_posix(), title, say(f"read.{key}"), png)
 
 
 def _answers(study: Study) -> list[Answer]:
@@ -75,13 +123,12 @@ def _answers(study: Study) -> list[Answer]:
     return list(found.values())
 
 
-def _section(study: Study, name: str, say: Prose, root: Path) -> Section:
+def _section(study: Study, name: str, say: Prose, root: Path, drawing: Drawing) -> Section:
     result = study.results.get(name)
     if result is None:
         source = study.lead.folder.path.relative_to(root)
         return Section(say.term("section", name), missing=(name, source))
-    plots = result.plots if (result.folder.path / "figures").is_dir() else []
-    return replace(result.section, pictures=pictures(result.folder, plots, say, root))
+    return replace(result.section, pictures=pictures(result.folder, say, root, drawing))
 
 
 def _provenance(run: RunFolder, say: Prose) -> str:

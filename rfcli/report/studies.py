@@ -21,7 +21,7 @@ from rfcli.words import joined
 MAX_STUDIES = 20
 FEW_ROWS = 500
 """Up to here one split is too much a matter of luck, so the default report uses folds."""
-LOOKS = {"formats", "language", "dpi", "font"}
+LOOKS = {"formats", "language", "dpi", "font", "labels"}
 """The figure settings that change no table."""
 
 

@@ -30,7 +30,7 @@ def write_report(
         recording(
             "report", _config(studies[0]), out, first.frame, warn=first.reporter.warn
         ) as folder,
-        Drawing(first.jobs) as drawing,
+        Drawing(first.jobs, keeps_png=True) as drawing,
     ):
         for study in studies:
             if is_single:
@@ -48,12 +48,12 @@ def write_report(
             result.folder.save_info()
         overview = None
         if not is_single:
-            drawn = pictures(folder, own_plots, say, folder.path)
+            drawn = pictures(folder, say, folder.path, drawing)
             overview = Section(
                 say("table.runs"), tables=[side_by_side(studies, say)], pictures=drawn
             )
-        report = Report([chapter(study, say, folder.path) for study in studies], overview)
-        write_files(report, folder, say)
+        report = Report([chapter(study, say, folder.path, drawing) for study in studies], overview)
+        write_files(report, folder, say, first.jobs)
         _record(report, studies[0], folder)
     return report, folder
 

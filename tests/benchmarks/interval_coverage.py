@@ -43,13 +43,18 @@ def coverage(draw, rows, repeats, population=200_000):
     """Per metric, and for the paired difference in the headline metric."""
     random = np.random.default_rng(0)
     task, y, models, positive, _ = draw(random, population)
-    truth, rival = (score(TASKS[task], y, scores, positive=positive) for scores in models)
+    names = (*TASKS[task].metrics, *TASKS[task].other_metrics * (task == "classification"))
+    truth, rival = (
+        score(TASKS[task], y, scores, positive=positive, names=names) for scores in models
+    )
     lead = headline(TASKS[task])
     truth["difference"] = truth[lead] - rival[lead]
     hits = dict.fromkeys(truth, 0)
     for _ in range(repeats):
         task, y, models, positive, group = draw(random, rows)
-        ours, theirs = (estimates(TASKS[task], y, scores, positive=positive) for scores in models)
+        ours, theirs = (
+            estimates(TASKS[task], y, scores, positive=positive, names=names) for scores in models
+        )
         bounds = {name: interval(name, estimate, group) for name, estimate in ours.items()}
         bounds["difference"] = paired(lead, ours[lead], theirs[lead], group)[1:]
         for name, (low, high) in bounds.items():

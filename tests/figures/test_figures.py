@@ -11,12 +11,12 @@ from matplotlib import font_manager
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.result import Result
 from rfcli.render.figures import fonts, theme
-from rfcli.render.figures.rendering import render
+from rfcli.render.figures.rendering import painted, render
 from rfcli.render.figures.settings import FigureSettings
 from rfcli.runs.folder import RunFolder
 from rfcli.runs.tables import MAX_POINTS, labels
 from rfcli.words import Words
-from tests.figures.inspection import inspect, plots_of
+from tests.figures.inspection import inspect, plots_of, shown_texts
 from tests.report import examples
 from tests.running import rf, start_rf
 
@@ -168,3 +168,20 @@ def test_a_figure_says_when_it_shows_a_refit_or_only_some_levels(tmp_path):
 def test_a_run_without_tables_has_no_figures():
     result = Result.open(RunFolder.open(examples.quantity() / "train"))
     assert result.plots and replace(result, contents=Draft(None)).plots == []
+
+
+def test_columns_can_be_given_labels_and_long_names_wrap():
+    (plot,) = (each for each in plots_of(examples.two_classes()) if each.name == "importance")
+    labelled = replace(
+        plot, settings=plot.settings.model_copy(update={"labels": {"年龄": "Age (years)"}})
+    )
+    texts, _ = inspect(labelled)
+    assert "Age (years)" in texts and "年龄" not in texts
+    assert f"{examples.LONG}one" in [" ".join(text.split()) for text in texts]
+
+
+def test_a_model_keeps_its_colour_and_no_text_is_tiny():
+    for plot in plots_of(examples.quantity()):
+        with painted(plot) as canvas:
+            assert canvas.colour_of("tree") == theme.colour(2)
+            assert min(text.get_fontsize() for text in shown_texts(canvas.figure)) * 96 / 72 >= 9

@@ -80,9 +80,9 @@ def test_markup_keeps_users_text_as_text():
     ("value", "text"),
     [
         (0.92666, "0.927"),
-        (-0.0004, "−0.0004"),
+        (-0.0000268, "−0.0000268"),
         (12345.6, "12,346"),
-        (3e-9, "3.00e−09"),
+        (3e-9, "3.00×10⁻⁹"),
         (None, "–"),
     ],
 )
@@ -95,7 +95,9 @@ SYMBOLS = ["β-carotene", "PM2.5 (μg/m³)", "age ≥ 65", "µS ± 2 ℃", "CO�
 
 @pytest.mark.skipif(not shutil.which("xelatex"), reason="needs XeLaTeX")
 def test_the_latex_compiles_as_it_says_with_no_character_lost():
-    text = markup.latex_file([DisplayTable("T", ["name"], [[name] for name in SYMBOLS], "l")])
+    text = markup.latex_file(
+        [markup.latex_table(DisplayTable("T", ["name"], [[name] for name in SYMBOLS], "l"))]
+    )
     assert text.startswith("% Compile with XeLaTeX")
     preamble = "\n".join(re.findall(r"^% (\\.*)", text, re.MULTILINE))
     document = f"\\documentclass{{article}}{preamble}\\begin{{document}}{text}\\end{{document}}"

@@ -11,7 +11,7 @@ from rfcli.randomness import stream
 from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
-from rfcli.runs.tables import MAX_POINTS, numbers, where
+from rfcli.runs.tables import numbers, where
 
 MAX_PANELS = 6
 MAX_ASSOCIATED = 13
@@ -24,7 +24,11 @@ MAX_BAG_ROWS = 100
 def data(canvas: Canvas, plot: Plot) -> None:
     rows: TrainingRows = plot.subject
     target = canvas.name(plot.setup.target, 1.9)
-    _scatter(canvas, canvas.panel(3.1, 2.9), rows, _plane(rows, plot), target)
+    if len(rows.features) > 1:
+        _scatter(canvas, canvas.panel(3.1, 2.9), rows, _plane(rows, plot), target)
+    else:
+        _distribution(canvas, canvas.panel(3.1, 2.9), rows, rows.features[0], target)
+    _say_sampled(canvas, rows, plot)
     if rows.every_target is None:
         return
     if rows.classes:
@@ -41,13 +45,40 @@ def distributions(canvas: Canvas, plot: Plot) -> None:
     features, target = rows.features[:MAX_PANELS], canvas.name(plot.setup.target, 1.4)
     width = 2.5 if len(features) in (1, 2, 4) else 1.75
     for axes, feature in zip(canvas.panels(len(features), width, 1.45), features, strict=True):
-        if rows.target is not None and not rows.classes:
-            marks.dots(axes, _jittered(feature), rows.target, s=4)
-            axes.set_ylabel(target)
-        else:
-            _histograms(canvas, axes, rows, feature, target)
-        _ticks_across(canvas, axes, feature)
-        axes.set_title(_named(canvas, feature, width + 0.1))
+        _distribution(canvas, axes, rows, feature, target)
+    _say_sampled(canvas, rows, plot)
+    if len(features) < len(rows.features):
+        canvas.note("some_features", shown=len(features), total=len(rows.features))
+
+
+def _say_sampled(canvas: Canvas, rows: TrainingRows, plot: Plot) -> None:
+    if len(rows.row) < plot.setup.train_rows:
+        canvas.note("sample", shown=len(rows.row), total=plot.setup.train_rows)
+
+
+def _distribution(
+    canvas: Canvas, axes: Axes, rows: TrainingRows, feature: Feature, target: str
+) -> None:
+    """Boxes or shares within each class, so that a rare class can be compared with a common one."""
+    values = _shown(feature)
+    axes.set_title(_named(canvas, feature, axes.get_position().width + 0.1))
+    if np.isnan(feature.values).any():
+        canvas.note("no_blanks")
+    if rows.target is None:
+        marks.histogram(axes, values, marks.bin_edges(values, 16))
+        axes.set_ylabel(canvas.words("label.rows"))
+        marks.whole_ticks(axes.yaxis)
+    elif rows.classes:
+        _by_class(canvas, axes, rows, feature, target)
+        return
+    elif feature.levels:
+        groups = [rows.target[values == code] for code in range(len(feature.levels[:MAX_LEVELS]))]
+        marks.boxes(axes, groups, [theme.BLUE])
+        axes.set_ylabel(target)
+    else:
+        marks.dots(axes, _jittered(feature), rows.target, s=4)
+        axes.set_ylabel(target)
+    _ticks_across(canvas, axes, feature)
 
 
 def associations(canvas: Canvas, plot: Plot) -> None:
@@ -104,8 +135,10 @@ def _is_coarse(feature: Feature) -> bool:
 def _scatter(
     canvas: Canvas, axes: Axes, rows: TrainingRows, pair: list[Feature], target: str
 ) -> None:
-    across, up = [*pair, Feature(canvas.words("label.row"), -1, rows.row, [], 0)][:2]
+    across, up = pair
     x, y = _jittered(across), _jittered(up)
+    if blank := int(np.isnan(across.values + up.values).sum()):
+        canvas.note("blank_rows", count=blank)
     if rows.target is None:
         marks.dots(axes, x, y)
     elif rows.classes:
@@ -115,7 +148,7 @@ def _scatter(
     axes.set(xlabel=_named(canvas, across), ylabel=_named(canvas, up))
     _ticks_across(canvas, axes, across)
     if up.levels:
-        names = canvas.fonts.fit_all(up.levels[:MAX_LEVELS], 1.2, theme.SMALL)
+        names = canvas.fonts.fit_all(up.levels[:MAX_LEVELS], 1.6, theme.SMALL, 2)
         axes.set_yticks(range(len(names)), names)
     elif _is_discrete(up):
         marks.whole_ticks(axes.yaxis)
@@ -146,32 +179,28 @@ def _class_counts(canvas: Canvas, rows: TrainingRows, counts: np.ndarray) -> Non
     axes.locator_params(axis="x", integer=True, nbins=3)
 
 
-def _histograms(
+def _by_class(
     canvas: Canvas, axes: Axes, rows: TrainingRows, feature: Feature, target: str
 ) -> None:
-    values = _shown(feature)
-    edges = marks.bin_edges(values, 16)
-    axes.set_ylabel(
-        canvas.words("label.sampled_rows" if len(values) == MAX_POINTS else "label.rows")
-    )
-    marks.whole_ticks(axes.yaxis)
-    if rows.target is None:
-        marks.histogram(axes, values, edges)
+    assert rows.target is not None
+    styles, values = _styles(canvas, rows), _shown(feature)
+    style_of_row = styles.style_of_code[rows.target.astype(int)]
+    groups = [values[style_of_row == style] for style in range(len(styles.names))]
+    colours = list(map(styles.colour, range(len(groups))))
+    for name, colour in zip(styles.names, colours, strict=True):
+        canvas.key(Patch(color=colour), name, target)
+    points = np.unique(values[np.isfinite(values)])
+    if not feature.levels and len(points) > MAX_LEVELS // 2:
+        marks.boxes(axes, groups, colours)
+        axes.set_xticks([])
         return
-    styles = _styles(canvas, rows)
-    style_of_row, count = (
-        styles.style_of_code[rows.target.astype(int)],
-        len(styles.names) - styles.has_rest,
-    )
-    for style, name in enumerate(styles.names[:count]):
-        own = values[style_of_row == style]
-        if feature.levels:
-            places = edges[:-1] + 0.1 + 0.8 * style / count
-            heights = np.histogram(own, edges)[0]
-            axes.bar(places, heights, 0.72 / count, align="edge", color=theme.colour(style))
-        else:
-            marks.histogram(axes, own, edges, linewidth=1.2, **theme.line(style))
-        canvas.key(axes.plot([], [], **theme.line(style))[0], name, target)
+    for at, (own, colour) in enumerate(zip(groups, colours, strict=True)):
+        shares = (own[:, None] == points).sum(axis=0) / max(len(own), 1)
+        places = np.arange(len(points)) - 0.4 + 0.8 * at / len(groups)
+        axes.bar(places, shares, 0.72 / len(groups), align="edge", color=colour)
+    names = [feature.levels[int(point)] if feature.levels else f"{point:.4g}" for point in points]
+    marks.name_columns(canvas, axes, names or [""])
+    axes.set_ylabel(canvas.words("label.share_within"))
 
 
 def _shown(feature: Feature) -> Floats:

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from rfcli.analyses.data.compute import SHOWN_COLUMNS, DataSummary, Examples, compute, shown
+from rfcli.analyses.data.compute import SHOWN_COLUMNS, DataSummary, Examples, compute
 from rfcli.analyses.data.rows import training_rows
 from rfcli.analyses.result import Analysis, Result
 from rfcli.render.document import MEMBER, DisplayTable, Section
 from rfcli.render.figures.plot import Plot
 from rfcli.render.prose import Prose, figures, number
 
-_SHOWN_CLASSES = 60
+_SHOWN_CLASSES = _SHOWN_ROWS = 30
 _CLASSES_BESIDE = 4
 
 
@@ -56,7 +56,7 @@ def _column_tables(result: Result[DataSummary], say: Prose) -> Iterator[DisplayT
 def _columns(
     title: str, table: pd.DataFrame, examples: dict[str, Examples], say: Prose
 ) -> DisplayTable:
-    def remark(row: pd.Series) -> str:
+    def remark(row: dict[Any, Any]) -> str:
         if pd.notna(row["reason"]):
             return say.term("reason", row["reason"])
         own = examples.get(row["column"], Examples())
@@ -64,14 +64,15 @@ def _columns(
             return say("join.range", low=own.ends[0], high=own.ends[1])
         return say("join.comma").join(own.levels)
 
+    by_role = table.sort_values("role", key=lambda role: role == "feature", kind="stable")
     rows = [
         [row["column"], say.term("type", row["type"]), say.term("role", row["role"]),
          f"{row['missing']:,}", f"{row['distinct']:,}", remark(row)]
-        for _, row in shown(table).iterrows()
+        for row in by_role.to_dict("records")
     ]  # fmt: skip
     header = say.heads("column", "type", "role", "missing", "distinct", "reason")
     return DisplayTable(
-        title, header, rows, "lllrrl", say.cut_note(len(rows), len(table), "columns")
+        title, header, rows, "lllrrl", **say.folding(SHOWN_COLUMNS, len(rows), "columns")
     )
 
 
@@ -83,10 +84,12 @@ def _classes(result: Result[DataSummary], say: Prose) -> Iterator[DisplayTable]:
     rows = [
         [label, *(f"{count:,}" for count in own), f"{share:.1%}"]
         for label, own, share in zip(result.setup.classes, counts.to_numpy(), shares, strict=True)
-    ][:_SHOWN_CLASSES]
+    ]
     header = [say("head.class"), *(say.title("split", name) for name in counts), say("head.share")]
-    note = say.cut_note(len(rows), len(counts), "train")
-    yield DisplayTable(say("table.class_rows"), header, rows, "l".ljust(len(header), "r"), note)
+    folding = say.folding(_SHOWN_CLASSES, len(rows), "train")
+    yield DisplayTable(
+        say("table.class_rows"), header, rows, "l".ljust(len(header), "r"), **folding
+    )
 
 
 def _strongest_pair(result: Result[DataSummary], say: Prose) -> str | None:
@@ -107,8 +110,7 @@ def _summaries(result: Result[DataSummary], say: Prose) -> Iterator[DisplayTable
     if (table := result.table("summary")) is None:
         return
     classes = result.setup.classes if len(result.setup.classes) <= _CLASSES_BESIDE else []
-    names = table["column"].unique()
-    shown = table[table["column"].isin(names[:SHOWN_COLUMNS])].fillna({"class": "", "level": ""})
+    shown = table.fillna({"class": "", "level": ""})
     lines: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     for row in shown[shown["class"].isin(["", *classes])].to_dict("records"):
         lines[row["column"], row["level"]][row["class"]] = row
@@ -119,13 +121,10 @@ def _summaries(result: Result[DataSummary], say: Prose) -> Iterator[DisplayTable
         for (column, level), own in lines.items()
     ]  # fmt: skip
     header = [*say.heads("column", "count", "missing", "quartiles", "all"), *classes]
-    notes = [
-        say("table.summary_note"),
-        say.cut_note(min(len(names), SHOWN_COLUMNS), len(names), "summary"),
-    ]
     yield DisplayTable(
-        say("table.summary"), header, rows, "l".ljust(len(header), "r"), say.sentences(notes)
-    )
+        say("table.summary"), header, rows, "l".ljust(len(header), "r"), say("table.summary_note"),
+        **say.folding(_SHOWN_ROWS, len(rows), "summary"),
+    )  # fmt: skip
 
 
 def _quartiles(row: dict[str, Any]) -> str:

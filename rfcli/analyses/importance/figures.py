@@ -1,6 +1,7 @@
 """Which features matter, and which way each moves the prediction."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,9 @@ from rfcli.analyses.importance.summary import FeatureRanking
 from rfcli.arrays import Floats
 from rfcli.randomness import stream
 from rfcli.render.figures import marks, theme
-from rfcli.render.figures.canvas import NAME_WIDTH, Canvas
+from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
-from rfcli.runs.tables import numbers, thinned, where
+from rfcli.runs.tables import numbers, where
 from rfcli.task import ANOMALY, REGRESSION
 
 VERDICT_COLOURS = {"confirmed": theme.BLUE, "tentative": theme.ORANGE, "rejected": "#DEDEDE"}
@@ -29,11 +30,10 @@ def importance(canvas: Canvas, plot: Plot) -> None:
     rows = where(plot.tables["importance"], method=method)
     top = rows.head(marks.MAX_ROWS)
     axes = canvas.panel(3.9, marks.rows_height(len(top)) + 0.3)
-    scale = (top["percent"] / top["value"]).max() if "percent" in top else np.nan
-    marks.bars(axes, top[["value", "low", "high"]] * (scale if scale > 0 else 1))
+    percent = _bars(axes, top, rows)
     marks.name_rows(canvas, axes, top["feature"])
     marks.say_top(canvas, axes, len(top), len(rows))
-    axes.set_xlabel(plot.summary.measure(canvas.words, method, percent=scale > 0))
+    axes.set_xlabel(plot.summary.measure(canvas.words, method, percent=percent))
 
 
 def importance_methods(canvas: Canvas, plot: Plot) -> None:
@@ -43,10 +43,12 @@ def importance_methods(canvas: Canvas, plot: Plot) -> None:
     width = min(5 / len(groups), 2.2)
     for index, (method, rows) in enumerate(groups):
         axes = canvas.panel(width, marks.rows_height(len(features)) + 0.3)
-        marks.bars(axes, rows.set_index("feature").reindex(features))
+        percent = _bars(axes, rows.set_index("feature").reindex(features), rows)
         marks.name_rows(canvas, axes, features, named=index == 0)
+        if len(features) < len(rows):
+            canvas.note("some_features", shown=len(features), total=len(rows))
         title = plot.summary.method_name(canvas.words, str(method), title=True)
-        measure = plot.summary.measure(canvas.words, str(method), short=True)
+        measure = plot.summary.measure(canvas.words, str(method), short=True, percent=percent)
         axes.set_title("\n".join(canvas.fonts.wrap(title, width + 0.1, 9)))
         axes.set_xlabel("\n".join(canvas.fonts.wrap(measure, width + 0.1, 8)), size=theme.SMALL)
 
@@ -57,18 +59,19 @@ def importance_groups(canvas: Canvas, plot: Plot) -> None:
     )
     axes = canvas.panel(3.9, marks.rows_height(len(rows)))
     is_member = rows["role"] == "member"
-    marks.bars(axes, rows, np.where(is_member, theme.PALE, theme.SKY))
+    alone = where(plot.tables["importance"], method=plot.summary.groups_method)
+    percent = _bars(axes, rows, alone, np.where(is_member, theme.PALE, theme.SKY))
     names = [
         _group_name(canvas, name, plot.summary.groups[name]) if role == "group" else name
         for name, role in zip(rows["name"], rows["role"], strict=True)
     ]
-    marks.name_rows(canvas, axes, range(len(names)))
-    axes.set_yticklabels([canvas.name(name, NAME_WIDTH, theme.SMALL) for name in names])
+    marks.name_rows(canvas, axes, names)
+    marks.say_top(canvas, axes, int((~is_member).sum()), len(plot.tables["groups"]))
     for label, member in zip(axes.get_yticklabels(), is_member, strict=True):
         label.set(color=theme.GREY if member else theme.INK)
     canvas.key(Patch(color=theme.SKY), canvas.words("label.together"))
     canvas.key(Patch(color=theme.PALE), canvas.words("label.member"))
-    axes.set_xlabel(plot.summary.measure(canvas.words, plot.summary.groups_method))
+    axes.set_xlabel(plot.summary.measure(canvas.words, plot.summary.groups_method, percent=percent))
 
 
 def importance_classes(canvas: Canvas, plot: Plot) -> None:
@@ -95,6 +98,15 @@ def selection(canvas: Canvas, plot: Plot) -> None:
     axes.set_xlabel(canvas.words("label.importance"))
 
 
+def _bars(
+    axes: Axes, rows: pd.DataFrame, of_method: pd.DataFrame, colours: Any = theme.SKY
+) -> bool:
+    """In percent of the unshuffled loss if the method has one, and whether it has."""
+    scale = (of_method.get("percent", np.nan) / of_method["value"]).max()
+    marks.bars(axes, rows[["value", "low", "high"]] * (scale if scale > 0 else 1), colours)
+    return bool(scale > 0)
+
+
 def _group_name(canvas: Canvas, name: str, members: list[str]) -> str:
     """A name made from the members' own would only repeat the rows under it."""
     key = "unnamed_group" if any(member in name for member in members) else "group"
@@ -114,9 +126,12 @@ def dependence(canvas: Canvas, plot: Plot) -> None:
             direction = canvas.words("label.end_levels", shown=MAX_LEVELS // 2, total=total)
         axes.set_title(f"{canvas.name(row['feature'], width + 0.2)}\n{direction}")
         axes.set_ylabel(output_name(canvas, plot, row["output"]))
-    low, high = np.transpose([axes.get_ylim() for axes in panels])
-    for axes in panels:  # one scale, so that a flat feature looks flat
-        axes.set_ylim(low.min(), high.max())
+    low, high = directions["low_value"].min(), directions["high_value"].max()
+    margin = 0.2 * (high - low) or max(0.1 * abs(high), 1e-9)
+    for axes in panels:  # One scale, set by the mean curves, so that a flat feature looks flat.
+        axes.set_ylim(low - margin, high + margin)
+    if len(directions) < plot.setup.features:
+        canvas.note("some_features", shown=len(directions), total=plot.setup.features)
 
 
 def shap(canvas: Canvas, plot: Plot) -> None:
@@ -124,7 +139,7 @@ def shap(canvas: Canvas, plot: Plot) -> None:
     if table["output"].nunique() > 1:
         _shap_by_class(canvas, table)
         return
-    values = thinned(table, 1000).set_index("row").iloc[:, 3:]
+    values = canvas.sample(table, 1000).set_index("row").iloc[:, 3:]
     top = values[values.abs().mean().nlargest(MAX_SWARMS).index]
     levels = plot.tables.get("shap_features", table[["row"]]).set_index("row")
     shade = levels.reindex(index=top.index, columns=top.columns).to_numpy(dtype=float).T.ravel()
@@ -148,13 +163,19 @@ def _dependence(canvas: Canvas, axes: Axes, curves: pd.DataFrame, is_category: b
     x = np.arange(len(mean), dtype=float) if is_category else numbers(mean["x"])
     rows = curves[curves["curve"] != "mean"].pivot_table(index="curve", columns="x", values="value")
     if len(rows):
+        rows = rows.reindex(columns=mean["x"])
+        rows = rows.sub(rows.mean(axis=1), axis=0) + mean["value"].mean()
         # One path broken by NaN draws much faster than a line for each row.
-        y = np.c_[rows.reindex(columns=mean["x"]), np.full(len(rows), np.nan)].ravel()
+        y = np.c_[rows, np.full(len(rows), np.nan)].ravel()
         each = axes.plot(np.tile([*x, np.nan], len(rows)), y, color=theme.PALE, linewidth=0.4)
         canvas.key(each[0], canvas.words("label.single_rows"))
     look = {"marker": "o", "linestyle": ""} if is_category else {}
     line = axes.plot(x, mean["value"], color=theme.BLUE, linewidth=2, **look)[0]  # type: ignore[arg-type]
     canvas.key(line, canvas.words("label.mean_effect"))
+    if not is_category:
+        axes.vlines(
+            x, 0, 0.05, transform=axes.get_xaxis_transform(), color=theme.INK, linewidth=0.6
+        )
     labels = mean["label"].map(partial(canvas.words.value, curves["feature"].iloc[0]))
     _name_values(canvas, axes, x, labels, is_category)
 

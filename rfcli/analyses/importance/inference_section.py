@@ -8,7 +8,8 @@ from rfcli.render.document import DisplayTable
 from rfcli.render.prose import Prose, alike, number, probability, span
 from rfcli.runs.tables import first
 
-DISCOVERY_RATE, INTERACTION_RATE = 0.05, 0.01
+DISCOVERY_RATE, INTERACTION_RATE = 0.05, 0.001
+"""The second is strict, as its test allows only roughly for every additive shape."""
 _NAMED = 10
 
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -36,11 +38,13 @@ def section(result: Result[ImportanceSummary], say: Prose) -> Section:
     tables = [_importance(result, ranking, say)]
     if ranking.groups is not None and result.summary.groups:
         tables.append(_groups(ranking, say))
+    answer = _which_features(ranking, say)
     inferred = list(inference_section.sentences(result, ranking, say))
     return Section(
         say("section.importance"),
-        [*quality(result, say), _which_features(ranking, effects, say)],
+        [*quality(result, say), answer],
         texts=[*_texts(result, ranking, say), *inferred],
+        verdicts=[_in_plain_words(answer, ranking, say)],
         points=list(effects.values()),
         tables=[*tables, *_by_class(result, ranking, say), *inference_section.tables(result, say)],
         methods=[*_methods(ranking, say), *inferred],
@@ -85,7 +89,7 @@ def _ranking(result: Result[ImportanceSummary]) -> FeatureRanking:
     return FeatureRanking(result.summary, table, result.table("groups"), result.scores)
 
 
-def _which_features(ranking: FeatureRanking, effects: dict[str, str], say: Prose) -> Answer:
+def _which_features(ranking: FeatureRanking, say: Prose) -> Answer:
     question, total = say("answer.which_features"), len(ranking.leading)
     if ranking.may_be_noise:
         return Answer(question, say("answer.no_driver"), say("answer.no_driver_why"))
@@ -97,10 +101,25 @@ def _which_features(ranking: FeatureRanking, effects: dict[str, str], say: Prose
         say("answer.leading", method=ranking.summary.method_name(say), names=say.names(names)),
         say("answer.clear", count=len(ranking.clear), total=total) if total > 1 else None,
         _leading_group(ranking, say),
-        *map(effects.get, names[:3]),
     ]
     short = say("join.comma").join(shortened(say.dated(name)) for name in names[:3])
     return Answer(question, short, say.sentences(detail))
+
+
+def _in_plain_words(answer: Answer, ranking: FeatureRanking, say: Prose) -> Answer:
+    question, summary = say("verdict_text.drivers"), ranking.summary
+    if ranking.may_be_noise or ranking.drivers.empty:
+        return replace(answer, question=question)
+    top, detail = ranking.drivers.iloc[0], [say("verdict_text.shuffled")]
+    if summary.importance_method in ("mdi", "shap"):
+        detail = [say("verdict_text.other_method", method=summary.method_name(say))]
+    elif ranking.has_percent:
+        metric = say.metric(summary.importance_metrics[summary.importance_method])
+        rise = percentage(top["percent"]).lstrip("+")
+        detail.append(
+            say("verdict_text.rise", name=say.name(top["feature"]), rise=rise, metric=metric)
+        )
+    return Answer(question, answer.short, say.sentences([*detail, say("verdict_text.cause")]))
 
 
 def _leading_group(ranking: FeatureRanking, say: Prose) -> str | None:
@@ -133,7 +152,9 @@ def _effect(setup: Setup, row: pd.Series, say: Prose) -> str:
     low, high = told_apart(row["low_value"], row["high_value"])
     key = row["direction"]
     if pd.notna(row.get("step_from")):
-        key, ends = f"{key}_at", {end: _short(str(row[f"step_{end}"])) for end in ("from", "to")}
+        key, ends = f"{key}_at", {end: str(row[f"step_{end}"]) for end in ("from", "to")}
+        short = {end: _short(value) for end, value in ends.items()}
+        ends = short if short["from"] != short["to"] else ends
     return say(
         f"effect.{key}", output=output, feature=say.name(row["feature"]),
         high=high, low=low, **ends,
@@ -191,15 +212,18 @@ def _methods(ranking: FeatureRanking, say: Prose) -> Iterator[str]:
 def _importance(
     result: Result[ImportanceSummary], ranking: FeatureRanking, say: Prose
 ) -> DisplayTable:
-    summary, table, top = result.summary, ranking.importance, ranking.leading.head(MAX_FEATURES)
+    summary, table, top = result.summary, ranking.importance, ranking.leading
 
     def of_top(rows: pd.DataFrame, column: str) -> pd.Series:
         return rows.set_index("feature")[column].reindex(top["feature"])
 
     cells = {
         say("head.feature"): list(map(say.dated, top["feature"])),
+        say("head.rank"): list(map(str, top["rank"])),
         summary.method_name(say, title=True): alike(top["value"]),
-        say("head.interval"): [span(row, top["value"].abs().max()) for _, row in top.iterrows()],
+        say("head.interval"): list(
+            map(partial(span, like=top["value"].abs().max()), top.to_dict("records"))
+        ),
     }
     if ranking.has_percent:
         cells[say("head.percent")] = list(map(percentage, top["percent"]))
@@ -214,25 +238,33 @@ def _importance(
         cells[say("head.weight")] = alike(of_top(weights, "weight"))
     if (verdicts := result.table("selection")) is not None:
         cells[say("head.verdict")] = [say.term("verdict", v) for v in of_top(verdicts, "verdict")]
-    notes = [
-        say("join.sentence", text=summary.measure(say, summary.importance_method)),
-        say.cut_note(len(top), len(ranking.leading), "importance"),
-    ]
     return DisplayTable(
         say("table.importance"), list(cells), list(zip(*cells.values(), strict=True)),
-        "l".ljust(len(cells), "r"), say.sentences(notes),
+        "l".ljust(len(cells), "r"),
+        say("join.sentence", text=summary.measure(say, summary.importance_method)),
+        **say.folding(MAX_FEATURES, len(top), "importance"),
     )  # fmt: skip
 
 
 def _groups(ranking: FeatureRanking, say: Prose) -> DisplayTable:
     assert ranking.groups is not None
     rows, largest = [], ranking.groups["value"].abs().max()
-    for _, row in ranking.grouped(MAX_FEATURES).iterrows():
+    for row in ranking.grouped(len(ranking.groups), members=len(ranking.leading)).to_dict(
+        "records"
+    ):
         group = say("label.group", name=say.term("group", row["name"]), count=row["members"])
         name = {"group": group, "member": MEMBER + row["name"]}.get(row["role"], row["name"])
-        rows.append([say.dated(name), number(row["value"], like=largest), span(row, largest)])
-    header = say.heads("group", "importance", "interval")
-    return DisplayTable(say("table.groups"), header, rows, "lrr", say("table.groups_note"))
+        rank = "" if row["role"] == "member" else str(row["rank"])
+        rows.append([say.dated(name), rank, number(row["value"], like=largest), span(row, largest)])
+    header = say.heads("group", "rank", "importance", "interval")
+    return DisplayTable(
+        say("table.groups"),
+        header,
+        rows,
+        "lrrr",
+        say("table.groups_note"),
+        **say.folding(MAX_FEATURES, len(rows), "groups"),
+    )
 
 
 def _by_class(

@@ -160,14 +160,14 @@ class FeatureRanking:
         """The leading groups and lone features, each group followed by its leading members."""
         assert self.groups is not None
         alone = where(self.importance, method=self.summary.groups_method)
-        alone, parts = alone.rename(columns={"feature": "name"}), []
-        for position, name in enumerate(self.groups["group"].head(count)):
-            own = self.summary.groups.get(name, [])
-            row = self.groups.iloc[[position]].rename(columns={"group": "name"})
-            parts.append(row.assign(role="group" if own else "alone", members=max(len(own), 1)))
-            parts.append(
-                alone[alone["name"].isin(own)].head(members).assign(role="member", members=1)
-            )
-        return pd.concat(parts, ignore_index=True)[
-            ["name", "role", "members", "value", "low", "high"]
-        ]
+        of_feature, rows = {row["feature"]: row for row in alone.to_dict("records")}, []
+        for row in self.groups.head(count).to_dict("records"):
+            own = self.summary.groups.get(row["group"], [])
+            role = "group" if own else "alone"
+            rows.append(row | {"name": row["group"], "role": role, "members": max(len(own), 1)})
+            inside = sorted(filter(None, map(of_feature.get, own)), key=lambda each: each["rank"])
+            rows += [
+                each | {"name": each["feature"], "role": "member", "members": 1}
+                for each in inside[:members]
+            ]
+        return pd.DataFrame(rows)[["name", "role", "members", "rank", "value", "low", "high"]]

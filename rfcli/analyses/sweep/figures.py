@@ -1,5 +1,6 @@
 """Scores against settings, and the variance of a forest against its size."""
 
+import itertools
 from functools import partial
 from typing import Any
 
@@ -33,7 +34,14 @@ def curve(canvas: Canvas, plot: Plot) -> None:
     else:
         panels = [canvas.panel()]
         for split, rows in varied.groupby("split", sort=False):
-            drawn = _line(panels[0], grid, key, rows, SPLIT_STYLES[str(split)])
+            drawn = _line(
+                panels[0],
+                grid,
+                key,
+                rows,
+                SPLIT_STYLES[str(split)],
+                canvas.colour_of(rows["model"].iloc[0]),
+            )
             canvas.key(drawn, canvas.term("split", split))
         _levels(canvas, panels[0], scores[scores[key] == ANY])
     if key == "trees" and "single_tree" in plot.tables:
@@ -112,18 +120,25 @@ def _panel_per_split(canvas: Canvas, grid: GridScores, scores: pd.DataFrame) -> 
     in_order = scores.sort_values("split", key=lambda names: names.map(order), kind="stable")
     splits = in_order.groupby("split", sort=False)
     panels = canvas.panels(len(splits), min(5.7 / len(splits), 4.6), 2.5, columns=4)
-    models = list(scores["model"].unique())
     for axes, (split, own) in zip(panels, splits, strict=True):
         for model, rows in own.groupby("model", sort=False):
-            drawn = _line(axes, grid, grid.keys[0], rows, models.index(model))
+            drawn = _line(axes, grid, grid.keys[0], rows, canvas.style_of(model))
             canvas.key(drawn, canvas.term("model", model))
         axes.set_title(canvas.term("split", split))
     return panels
 
 
-def _line(axes: Axes, grid: GridScores, key: str, rows: pd.DataFrame, style: int) -> Any:
+def _line(
+    axes: Axes,
+    grid: GridScores,
+    key: str,
+    rows: pd.DataFrame,
+    style: int,
+    colour: str | None = None,
+) -> Any:
     """The mean over seeds in a band of one deviation. A model without the key is a level line."""
     look = theme.line(style)
+    look["color"] = colour or look["color"]
     if (rows[key] == ANY).all():
         return axes.axhline(rows["value"].mean(), **look)
     x = _places(grid, key, rows[key])
@@ -135,9 +150,9 @@ def _line(axes: Axes, grid: GridScores, key: str, rows: pd.DataFrame, style: int
 
 def _levels(canvas: Canvas, axes: Axes, scores: pd.DataFrame) -> None:
     """The held-out score of each compared model that does not take the key."""
-    for style, (model, rows) in enumerate(scores.groupby("model", sort=False), len(SPLIT_STYLES)):
+    for model, rows in scores.groupby("model", sort=False):
         row = held_out(rows).iloc[0]
-        drawn = axes.axhline(row["value"], linewidth=1, **theme.line(style))
+        drawn = axes.axhline(row["value"], linewidth=1, **theme.line(canvas.style_of(model)))
         split = canvas.words.term("split", row["split"])
         canvas.key(
             drawn, canvas.words("label.level", model=canvas.term("model", model), split=split)
@@ -162,11 +177,22 @@ def _finish(
     for axes in panels:
         _name_settings(canvas, axes, grid, key)
         axes.set_ylim(low.min(), high.max())
+        _widen_covered_lines(axes)
         axes.tick_params(labelleft=axes is panels[0])
         axes.grid(axis="y")
     panels[0].set_ylabel(canvas.term("metric", grid.metric))
     if grid.metric == "accuracy":
         _error_axis(canvas, panels[-1])
+
+
+def _widen_covered_lines(axes: Axes) -> None:
+    """A line that lies under another would be in the legend, and nowhere to be seen."""
+    close = 0.01 * np.ptp(axes.get_ylim())
+    for under, over in itertools.combinations(axes.get_lines(), 2):
+        below, above = (np.asarray(line.get_ydata(), float) for line in (under, over))
+        above = above if len(above) == len(below) else np.array([above.min(), above.max()])[:, None]
+        if np.all(np.abs(below - above) <= close):
+            under.set(linewidth=5, alpha=0.35, linestyle="-")
 
 
 def _error_axis(canvas: Canvas, axes: Axes) -> None:

@@ -116,7 +116,10 @@ def _settings(grid: GridScores, result: Result[SweepSummary], say: Prose) -> Dis
         best = (grid.rows["model"].iloc[0], *(str(summary.best.settings.get(k)) for k in grid.keys))
         if best in cells.index:
             cells[say("head.best")] = ["*" * (setting == best) for setting in cells.index]
-    shown = cells if len(cells) <= MAX_ROWS else cells.loc[_best_settings(grid)]
+    shown = cells
+    if len(cells) > MAX_ROWS:  # Folded, it must show the best.
+        leading = _best_settings(grid)
+        shown = pd.concat([cells.loc[leading], cells.drop(leading)])
     rows = [
         [say.title("model", model), *(value or MISSING for value in values), *texts]
         for (model, *values), texts in zip(shown.index, shown.to_numpy(), strict=True)
@@ -131,9 +134,15 @@ def _settings(grid: GridScores, result: Result[SweepSummary], say: Prose) -> Dis
         * (summary.repeats > 1),
         say("table.smooth", metric=say.metric(smooth))
         * ("trees" in grid.keys and smooth != grid.metric),
-        say.cut_note(len(shown), len(cells), "sweep"),
     ]
-    return DisplayTable(title, header, rows, "l".ljust(len(header), "r"), say.sentences(notes))
+    return DisplayTable(
+        title,
+        header,
+        rows,
+        "l".ljust(len(header), "r"),
+        say.sentences(notes),
+        **say.folding(MAX_ROWS, len(rows), "sweep"),
+    )
 
 
 def _sweep_cells(grid: GridScores, with_spread: bool) -> pd.DataFrame:
@@ -153,7 +162,7 @@ def _best_settings(grid: GridScores) -> pd.MultiIndex:
     ranked = grid.first_model().sort_values(
         "value", ascending=not higher_is_better(grid.metric), kind="stable"
     )
-    return pd.MultiIndex.from_frame(ranked[["model", *grid.keys]].head(MAX_ROWS))
+    return pd.MultiIndex.from_frame(ranked[["model", *grid.keys]])
 
 
 def _variance(table: pd.DataFrame, say: Prose) -> DisplayTable:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from rfcli.analyses.result import Result
 from rfcli.analyses.scores import Scores, verdict_on
+from rfcli.analyses.train.periods import period_errors
 from rfcli.config import Config
 from rfcli.metrics.names import BASELINE
 from rfcli.render.document import Answer, DisplayTable, Finding
 from rfcli.render.figures.plot import Plot
-from rfcli.render.prose import MISSING, Prose, number, span
+from rfcli.render.prose import MISSING, Prose, alike, figures, number, span
 from rfcli.runs.record import S
 from rfcli.runs.tables import first, where
 
@@ -31,6 +32,7 @@ def quality(result: Result[Any], say: Prose) -> list[Answer]:
         say("answer.score", model=model, metric=say.metric(metric), estimate=say.estimate(score),
             rows=say.term("rows", score["split"])),
         _against_guessing(scores, say),
+        _against_last_period(result, say),
         None if scores.lacks_skill else _against_one_tree(scores, result.config, say),
     ]  # fmt: skip
     short = f"{say.metric(metric, capital=True)} {number(score['value'])}"
@@ -65,9 +67,10 @@ def score_plots(result: Result[S]) -> Iterator[Plot[S]]:
     yield from plot("classes", "roc", "curves", "metrics?")
     yield from plot("classes", "precision_recall", "curves", "metrics?")
     yield from plot("classes", "reliability", "reliability")
+    yield from result.plot("over_time", "over_time", painter="train.figures.predictions.over_time")
     rows = None if result.setup.task.has_labels else result.table("predictions")
     if rows is not None and "actual" in rows and rows["actual"].notna().any():
-        yield from plot("predictions", "predicted_actual", "predictions")
+        yield from plot("predictions", "predicted_actual", "predictions", "metrics?")
         yield from plot("predictions", "residuals", "predictions")
         if {"low", "high"} <= set(rows):
             yield from plot("predictions", "intervals", "predictions")
@@ -127,6 +130,13 @@ def _against_guessing(scores: Scores, say: Prose) -> str | None:
     return say.sentences([guessed, unclear, elsewhere])
 
 
+def _against_last_period(result: Result[Any], say: Prose) -> str | None:
+    if (table := result.table("over_time")) is None:
+        return None
+    model, repeated = period_errors(table)
+    return say("answer.last_period", model=figures(model), repeated=figures(repeated))
+
+
 def _against_one_tree(scores: Scores, config: Config, say: Prose) -> str | None:
     label = next((model.label for model in config.compare if model.kind == "tree"), None)
     if label is None:
@@ -167,7 +177,8 @@ def _scores(scores: Scores, say: Prose) -> DisplayTable:
 def _every_model(scores: Scores, say: Prose) -> DisplayTable:
     table = scores.held_out[scores.held_out["metric"] != "coverage"]
     values = table.pivot_table("value", "model", "metric", sort=False)
-    rows = [[say.title("model", model), *map(number, row)] for model, row in values.iterrows()]
+    names = [say.title("model", model) for model in values.index]
+    rows = list(zip(names, *(alike(column) for _, column in values.items()), strict=True))
     header = [say("head.model"), *(say.metric(metric, capital=True) for metric in values)]
     return DisplayTable(say("table.every_model"), header, rows, "l".ljust(len(header), "r"))
 
@@ -202,11 +213,13 @@ def _classes(table: pd.DataFrame, scored_on: str, say: Prose) -> DisplayTable:
     measures = ("precision", "recall", "f1")
     rows = [
         [row["class"], *(number(row[name]) for name in measures), f"{row['support']:,}"]
-        for _, row in table.nsmallest(MAX_CLASSES, "f1").sort_index().iterrows()
+        for row in (table if len(table) <= MAX_CLASSES else table.sort_values("f1")).to_dict(
+            "records"
+        )
     ]
     header = [say("head.class"), *(say.metric(name, True) for name in measures), say("head.rows")]
-    note = say.cut_note(len(rows), len(table), "class_metrics")
-    return DisplayTable(say("table.classes", rows=scored_on), header, rows, "lrrrr", note)
+    folding = say.folding(MAX_CLASSES, len(rows), "class_metrics")
+    return DisplayTable(say("table.classes", rows=scored_on), header, rows, "lrrrr", **folding)
 
 
 def _value(row: pd.Series | None) -> str:

@@ -1,12 +1,15 @@
 """A figure of fixed-size panels, whose margins are measured once, without drawing."""
 
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -17,8 +20,11 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from matplotlib.transforms import Bbox
 
+from rfcli.metrics.names import BASELINE
+from rfcli.render.figures import theme
 from rfcli.render.figures.fonts import Fonts
 from rfcli.render.figures.theme import SMALL
+from rfcli.runs.tables import MAX_POINTS, thinned
 from rfcli.words import Words
 
 EDGE, GAP = 0.08, 0.16  # inches around the figure, and between its parts
@@ -33,11 +39,27 @@ class _Figure(Figure):
         return content.getvalue(), {"width": round(96 * self.get_figwidth())}
 
 
+@dataclass(frozen=True)
+class Labelled(Words):
+    """With the names that `figures.labels` gives to columns."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def dated(self, value: object) -> str:
+        if not self.labels or str(value) in self.labels.values():
+            return super().dated(value)
+        names = "|".join(map(re.escape, sorted(self.labels, key=len, reverse=True)))
+        return re.sub(
+            rf"(?<!\w)(?:{names})(?!\w)", lambda found: self.labels[found[0]], super().dated(value)
+        )
+
+
 class Canvas:
     """What a painter draws on. All lengths are in inches."""
 
-    def __init__(self, fonts: Fonts, words: Words, dpi: int) -> None:
-        self.fonts, self.words = fonts, words
+    def __init__(self, fonts: Fonts, words: Words, dpi: int, models: Sequence[str] = ()) -> None:
+        self.fonts, self.words, self._models = fonts, words, list(models)
+        self._notes: list[str] = []
         self.figure = _Figure(figsize=(1, 1), dpi=dpi)
         self._canvas = FigureCanvasAgg(self.figure)
         self._cells: dict[tuple[int, int], Axes] = {}
@@ -46,10 +68,28 @@ class Canvas:
 
     def name(self, value: object, width: float = NAME_WIDTH, points: float = 9) -> str:
         """Users' text, made fit to draw. None may reach matplotlib any other way."""
-        return self.fonts.fit(self.words.dated(value), width, points)
+        return self.fonts.fit(self.words.dated(value), width, points, lines=2)
 
     def term(self, section: str, value: object, width: float = NAME_WIDTH) -> str:
         return self.name(self.words.title(section, value), width)
+
+    def style_of(self, model: object) -> int:
+        """The index of a model's colour, marker and dash, which are the same in every figure."""
+        self._models += [str(model)] * (str(model) not in self._models)
+        return self._models.index(str(model))
+
+    def colour_of(self, model: object) -> str:
+        return theme.GREY if model == BASELINE else theme.colour(self.style_of(model))
+
+    def note(self, key: str, **values: object) -> None:
+        """A line under the figure, for what it leaves out."""
+        text = self.words(f"label.{key}", **values)
+        self._notes += [text] * (text not in self._notes)
+
+    def sample(self, table: pd.DataFrame, rows: int = MAX_POINTS) -> pd.DataFrame:
+        if len(table) > rows:
+            self.note("sample", shown=rows, total=len(table))
+        return thinned(table, rows)
 
     def panel(self, width: float = 4.6, height: float = 2.9) -> Axes:
         """A new panel, to the right of the first row."""
@@ -85,7 +125,22 @@ class Canvas:
         tops, height = _stack([(r, e.y1, -e.y0) for (r, _), e in extents.items()])
         legend, box = self._legend(width)
         shift, above = max(box.width + 2 * EDGE - width, 0) / 2, box.height + GAP / 2 * bool(legend)
-        width, height = width + 2 * shift, height + above
+        width = width + 2 * shift
+        notes = [
+            line
+            for text in self._notes
+            for line in self.fonts.wrap(text, width - 2 * EDGE, SMALL, 3)
+        ]
+        height += above + (0.15 * len(notes) + 0.04) * bool(notes)
+        if notes:
+            self.figure.text(
+                EDGE / width,
+                EDGE / height,
+                "\n".join(notes),
+                size=SMALL,
+                color=theme.GREY,
+                va="bottom",
+            )
         for (row, column), axes in self._cells.items():
             wide, high = axes.get_position().size
             x, y = lefts[column] + shift, height - above - tops[row] - high

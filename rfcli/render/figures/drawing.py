@@ -4,6 +4,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from rfcli.files import replacing
@@ -21,8 +23,8 @@ Rendered = tuple[dict[str, bytes], set[str]]
 
 
 class Drawing:
-    def __init__(self, jobs: int) -> None:
-        self.jobs = min(jobs, MAX_JOBS)
+    def __init__(self, jobs: int, keeps_png: bool = False) -> None:
+        self.jobs, self._render = min(jobs, MAX_JOBS), partial(_render, keeps_png)
         self._placed: list[tuple[RunFolder, Plot]] = []
         self._rendered: dict[int, Rendered] = {}
         self._waiting: deque[int] = deque()
@@ -52,8 +54,9 @@ class Drawing:
             self._feeder.join()
         # What failed in the background fails again here, where it is reported.
         self._draw([at for at in range(len(self._placed)) if at not in self._rendered])
-        for at, (run, _) in enumerate(self._placed):
+        for at, (run, plot) in enumerate(self._placed):
             files, texts = self._rendered[at]
+            files = {name: files[name] for name in files if name.endswith(plot.settings.formats)}
             run.claim(*(f"figures/{name}" for name in files))
             for name, content in files.items():
                 with replacing(run.file(f"figures/{name}")) as scratch:
@@ -61,6 +64,11 @@ class Drawing:
             run.info["warnings"] = list(dict.fromkeys([*run.info["warnings"], *sorted(texts)]))
         for text in sorted({text for _, texts in self._rendered.values() for text in texts}):
             warn(text)
+
+    def previews(self, run: RunFolder) -> dict[str, bytes]:
+        """A run's figures as PNG, by name, once they are finished."""
+        own = ((at, plot.name) for at, (folder, plot) in enumerate(self._placed) if folder is run)
+        return {name: self._rendered[at][0][f"{name}.png"] for at, name in own}
 
     def _claim(self) -> int | None:
         try:
@@ -70,7 +78,7 @@ class Drawing:
 
     def _feed(self) -> None:
         for at in iter(self._claim, None):
-            call = in_background(_render, self._placed[at][1])
+            call = in_background(self._render, self._placed[at][1])
             if call is None or call.exception():
                 return
             self._rendered[at] = call.result()
@@ -82,11 +90,12 @@ class Drawing:
             _IMPORT_COST * ("matplotlib" not in sys.modules),
         )
         self._rendered |= zip(
-            due, shared_map(_render, plots, self.jobs, 0, head_start), strict=True
+            due, shared_map(self._render, plots, self.jobs, 0, head_start), strict=True
         )
 
 
-def _render(plot: Plot) -> Rendered:
+def _render(keeps_png: bool, plot: Plot) -> Rendered:
     from rfcli.render.figures.rendering import render
 
-    return render(plot)
+    formats = tuple(dict.fromkeys([*plot.settings.formats, *["png"] * keeps_png]))
+    return render(replace(plot, settings=plot.settings.model_copy(update={"formats": formats})))

@@ -42,35 +42,45 @@ class Fonts:
 
     def width(self, text: str, points: float) -> float:
         """In inches."""
-        return sum(_advance(self.families, character) or 0 for character in text) * points / 72
+        lines = text.split("\n")
+        return max(sum(_advance(self.families, c) or 0 for c in own) for own in lines) * points / 72
 
-    def fit(self, value: object, inches: float, points: float = 9) -> str:
-        """One drawable line no wider than `inches`. The middle goes: names differ at the ends."""
+    def fit(self, value: object, inches: float, points: float = 9, lines: int = 1) -> str:
+        """Drawable text, wrapped. Past that the middle goes, as names differ at their ends."""
         text = " ".join(str(value).split())
         pieces = [c if self.can_draw(c) else f"U+{ord(c):04X} " for c in text if c.isprintable()]
-        if self.width("".join(pieces), points) <= inches:
-            return "".join(pieces).strip()
-        room = inches - self.width("…", points)
-        head = "".join(self._take(pieces, 0.6 * room, points))
-        tail = self._take(pieces[::-1], room - self.width(head, points), points)
-        return f"{head}…{''.join(tail[::-1])}".strip()
+        wrapped: list[str] = []
+        while len(wrapped) < lines - 1 and len(line := self._take(pieces, inches, points)) < len(
+            pieces
+        ):
+            breaks = [
+                at for at, piece in enumerate(line, 1) if piece in " _-/," and 3 * at > len(line)
+            ]
+            count = breaks[-1] if breaks else max(len(line), 1)
+            wrapped.append("".join(pieces[:count]).strip())
+            pieces = pieces[count:]
+        last = "".join(pieces)
+        if self.width(last, points) > inches:
+            room = inches - self.width("…", points)
+            head = "".join(self._take(pieces, 0.4 * room if wrapped else 0.6 * room, points))
+            tail = self._take(pieces[::-1], room - self.width(head, points), points)
+            last = f"{head}…{''.join(tail[::-1])}"
+        return "\n".join([*wrapped, last.strip()])
 
-    def fit_all(self, values: Iterable[object], inches: float, points: float = 9) -> list[str]:
+    def fit_all(
+        self, values: Iterable[object], inches: float, points: float = 9, lines: int = 1
+    ) -> list[str]:
         """`fit` for each value, numbering those that shortening has made alike."""
         values = [str(value) for value in values]
-        fitted = {value: self.fit(value, inches, points) for value in values}
+        fitted = {value: self.fit(value, inches, points, lines) for value in values}
         seen: Counter[str] = Counter()
         for value, text in fitted.items():
             seen[text] += 1
             fitted[value] = text if seen[text] == 1 else f"{text} ({seen[text]})"
         return [fitted[value] for value in values]
 
-    def wrap(self, value: object, inches: float, points: float) -> list[str]:
-        """One line, or two if it does not fit and there is a space to break it at."""
-        words = str(value).split()
-        count = max(len(self._take([f"{word} " for word in words], inches, points)), 1)
-        lines = (" ".join(words[:count]), " ".join(words[count:]))
-        return [self.fit(line, inches, points) for line in lines if line]
+    def wrap(self, value: object, inches: float, points: float, lines: int = 2) -> list[str]:
+        return self.fit(value, inches, points, lines).split("\n")
 
     def _take(self, pieces: list[str], inches: float, points: float) -> list[str]:
         for count, piece in enumerate(pieces):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import QuadMesh
+from matplotlib.collections import PolyCollection, QuadMesh
 from matplotlib.ticker import MaxNLocator
 
 from rfcli.arrays import Floats, Ints
@@ -17,7 +17,8 @@ from rfcli.runs.tables import numbers
 
 MAX_ROWS = 20  # of a ranking
 MAX_COLUMNS = 30
-ROW_HEIGHT = 0.21
+ROW_HEIGHT, LINE_HEIGHT, TALLEST_PANEL = 0.21, 0.145, 5.9
+SMALLEST_TEXT = 7  # points, which is over 9 pixels on a page
 MAX_VECTOR_POINTS = 1500  # above this, points go into SVG and PDF as one picture
 
 
@@ -27,7 +28,12 @@ def rows_height(count: int) -> float:
 
 def name_rows(canvas: Canvas, axes: Axes, names: Iterable[object], named: bool = True) -> None:
     """One row per name, from the top down. Panels after the first share its names."""
-    labels = canvas.fonts.fit_all(map(canvas.words.dated, names), NAME_WIDTH, theme.SMALL)
+    names = list(map(canvas.words.dated, names))
+    most_lines = int(np.clip(TALLEST_PANEL / LINE_HEIGHT / len(names), 1, 3))
+    labels = canvas.fonts.fit_all(names, NAME_WIDTH, theme.SMALL, most_lines)
+    if (lines := max(label.count("\n") + 1 for label in labels)) > 1:
+        width, height = axes.get_position().size
+        axes.set_position((0, 0, width, max(height, LINE_HEIGHT * lines * len(labels))))
     axes.set_yticks(range(len(labels)) if named else [], labels if named else [])
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -37,8 +43,10 @@ def name_rows(canvas: Canvas, axes: Axes, names: Iterable[object], named: bool =
 
 def name_columns(canvas: Canvas, axes: Axes, names: Sequence[object], at: Any = None) -> None:
     """Names along the x axis, turned only as far as they need to be."""
-    labels = canvas.fonts.fit_all(names, 1.2, theme.SMALL)
-    room = axes.get_position().width / len(labels)
+    room = axes.get_position().width / len(names)
+    labels = canvas.fonts.fit_all(
+        map(canvas.words.dated, names), 1.7, theme.SMALL, 1 + (room > 0.45)
+    )
     turn: dict[str, Any] = {}
     if max(canvas.fonts.width(label, theme.SMALL) for label in labels) > room - 0.04:
         slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
@@ -123,7 +131,7 @@ def write_cells(axes: Axes, mesh: QuadMesh, texts: dict[tuple[int, int], str], s
     """Text on a heat map, in white where the cell is dark."""
     shade: Any = mesh.get_array()
     lightness = np.asarray(mesh.to_rgba(shade))[..., :3] @ [0.3, 0.59, 0.11]
-    for (row, column), cell in texts.items():
+    for (row, column), cell in texts.items() if size >= SMALLEST_TEXT else ():
         text = cell.replace("-", "−")
         colour = "white" if lightness[row, column] < 0.5 else theme.INK
         axes.text(
@@ -143,12 +151,12 @@ class ClassStyles:
     @classmethod
     def of(cls, canvas: Canvas, classes: Sequence[str], codes: Ints) -> "ClassStyles":
         if len(classes) <= len(theme.COLOURS):
-            return cls(canvas.fonts.fit_all(classes, 1.6), np.arange(len(classes)), False)
+            return cls(canvas.fonts.fit_all(classes, 1.9, lines=2), np.arange(len(classes)), False)
         counts = np.bincount(codes, minlength=len(classes))
         kept = np.sort(np.argsort(-counts, kind="stable")[:5])
         style_of_code = np.full(len(classes), len(kept))
         style_of_code[kept] = np.arange(len(kept))
-        names = canvas.fonts.fit_all([classes[code] for code in kept.tolist()], 1.6)
+        names = canvas.fonts.fit_all([classes[code] for code in kept.tolist()], 1.9, lines=2)
         rest = canvas.words("label.other_classes", count=len(classes) - len(kept))
         return cls([*names, rest], style_of_code, True)
 
@@ -185,6 +193,8 @@ def signed_map(canvas: Canvas, values: pd.DataFrame, label: str) -> Axes:
     scale = {"cmap": theme.SIGNED, "vmin": -reach} if is_signed else {"vmin": 0}
     axes = canvas.panel(min(0.8 + 0.45 * shade.shape[1], 4.6), max(rows_height(len(shade)), 1.6))
     columns = list(values.columns[:MAX_COLUMNS])
+    if len(columns) < values.shape[1]:
+        canvas.note("some_classes", shown=len(columns), total=values.shape[1])
     mesh = heat_map(canvas, axes, shade, list(values.index), columns, vmax=reach, **scale)
     if shade.shape[1] <= 6:
         digits = max(0, 2 - int(np.floor(np.log10(reach))))
@@ -209,9 +219,25 @@ def outline(axes: Axes, x: Floats, y: Floats, region: Ints) -> None:
     axes.plot(*path, color=theme.GREY, linewidth=0.4, zorder=0.5)
 
 
-def estimates(axes: Axes, table: pd.DataFrame, is_main: np.ndarray) -> None:
+def boxes(axes: Axes, groups: Sequence[Floats], colours: Sequence[str]) -> None:
+    """Upright boxes of the quartiles, with whiskers from the 5th to the 95th percentile."""
+    known = [own[np.isfinite(own)] for own in groups]
+    low, q1, median, q3, high = np.transpose(
+        [np.percentile(own, [5, 25, 50, 75, 95]) if len(own) else [np.nan] * 5 for own in known]
+    )
+    x = np.arange(len(groups))
+    axes.vlines(x, low, high, color=theme.GREY, linewidth=0.8, zorder=1)
+    corners = [
+        [(at - 0.3, a), (at + 0.3, a), (at + 0.3, b), (at - 0.3, b)]
+        for at, a, b in zip(x, q1, q3, strict=True)
+    ]
+    axes.add_collection(PolyCollection(corners, facecolors="white", edgecolors=colours, zorder=2))
+    axes.hlines(median, x - 0.3, x + 0.3, color=colours, linewidth=2, zorder=3)
+    axes.set_xlim(-0.6, len(groups) - 0.4)
+
+
+def estimates(axes: Axes, table: pd.DataFrame, colours: Any = theme.BLUE) -> None:
     whiskers(axes, table)
-    colours = np.where(is_main, theme.ORANGE, theme.BLUE)
     axes.scatter(numbers(table["value"]), range(len(table)), c=colours, s=28, zorder=3)
     axes.margins(x=0.08)
 

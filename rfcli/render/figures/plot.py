@@ -22,3 +22,5 @@ class Plot(Generic[S]):
     summary: S
     subject: Any = None
     """Whatever else the painter is given, such as one grid of a sweep."""
+    models: tuple[str, ...] = ()
+    """In the order that gives them their colours."""

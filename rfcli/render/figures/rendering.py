@@ -9,11 +9,10 @@ from typing import Any
 import matplotlib
 
 from rfcli.render.figures import theme
-from rfcli.render.figures.canvas import Canvas
+from rfcli.render.figures.canvas import Canvas, Labelled
 from rfcli.render.figures.fonts import CHINESE_SAMPLE, Fonts
 from rfcli.render.figures.plot import Plot
 from rfcli.render.figures.settings import FigureSettings
-from rfcli.words import Words
 
 # No dates, so that two runs give the same bytes. Harder PNG compression saves a sixth of the size
 # and costs as much time as drawing.
@@ -36,7 +35,7 @@ def render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
 def painted(plot: Plot) -> Iterator[Canvas]:
     module, _, function = plot.painter.rpartition(".")
     painter = getattr(import_module(module), function)
-    with _blank_canvas(plot.settings, tuple(plot.setup.date_parts)) as canvas:
+    with _blank_canvas(plot.settings, tuple(plot.setup.date_parts), plot.models) as canvas:
         painter(canvas, plot)
         canvas.arrange()
         yield canvas
@@ -51,11 +50,18 @@ def rehearse() -> None:
 
 
 @contextmanager
-def _blank_canvas(settings: FigureSettings, date_parts: tuple[str, ...] = ()) -> Iterator[Canvas]:
+def _blank_canvas(
+    settings: FigureSettings, date_parts: tuple[str, ...] = (), models: tuple[str, ...] = ()
+) -> Iterator[Canvas]:
     fonts = Fonts(settings.font)
     in_chinese = settings.language == "zh" and fonts.can_draw(CHINESE_SAMPLE)
     with matplotlib.rc_context(theme.style(fonts.families)):
-        yield Canvas(fonts, Words("zh" if in_chinese else "en", date_parts), settings.dpi)
+        yield Canvas(
+            fonts,
+            Labelled("zh" if in_chinese else "en", date_parts, settings.labels),
+            settings.dpi,
+            models,
+        )
 
 
 def _save(canvas: Canvas, kind: str) -> bytes:

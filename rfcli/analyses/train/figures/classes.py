@@ -1,9 +1,11 @@
 """How well classes are told apart: the confusion matrix, ROC, precision-recall and reliability."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from rfcli.analyses.scores import Scores
+from rfcli.metrics.estimate import Z
 from rfcli.metrics.names import BASELINE
 from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
@@ -42,24 +44,42 @@ def roc(canvas: Canvas, plot: Plot) -> None:
 
 def precision_recall(canvas: Canvas, plot: Plot) -> None:
     axes = _curves(canvas, plot, "pr")
-    chance = _area(plot, BASELINE, "pr")
-    if np.isfinite(chance):
-        canvas.key(marks.reference(axes, [0, 1], [chance] * 2), canvas.term("model", BASELINE))
+    if (chance := _area(plot, BASELINE, "pr")) is not None:
+        canvas.key(
+            marks.reference(axes, [0, 1], [chance["value"]] * 2), canvas.term("model", BASELINE)
+        )
     axes.set(xlabel=canvas.term("metric", "recall"), ylabel=canvas.term("metric", "precision"))
 
 
 def reliability(canvas: Canvas, plot: Plot) -> None:
     table = plot.tables["reliability"]
-    axes = _unit_square(canvas)
-    for index, ((model, stage), bins) in enumerate(table.groupby(["model", "stage"], sort=False)):
-        label = canvas.term("model", model)
-        if where(table, model=model)["stage"].nunique() > 1:
+    axes, counts = _unit_square(canvas), canvas.panel(1.7, 3.3)
+    for (model, stage), bins in table.groupby(["model", "stage"], sort=False):
+        label, index = canvas.term("model", model), canvas.style_of(model)
+        look = {
+            "marker": theme.marker(index),
+            "linewidth": 1,
+            "markersize": 3.5,
+            **theme.line(index),
+        }
+        if is_paired := where(table, model=model)["stage"].nunique() > 1:
             label = canvas.words(f"label.{stage}", model=label)
-        x, y = numbers(bins["predicted"]), numbers(bins["observed"])
-        look = {"marker": theme.marker(index), "linewidth": 1, **theme.line(index)}
-        canvas.key(axes.plot(x, y, markersize=3, **look)[0], label)
-        sizes = 110 * bins["rows"] / bins["rows"].sum()
-        axes.scatter(x, y, sizes, theme.colour(index), marker=look["marker"])
+        if is_paired and stage == "raw":
+            look |= {"alpha": 0.45, "markerfacecolor": "white"}
+        x, y, rows = (numbers(bins[name]) for name in ("predicted", "observed", "rows"))
+        canvas.key(axes.plot(x, y, **look)[0], label)
+        pull = Z**2 / rows  # Wilson's interval
+        centre, half = y + pull / 2, np.sqrt(pull * y * (1 - y) + pull**2 / 4)
+        bounds = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+        axes.vlines(x, *bounds, color=look["color"], linewidth=0.7, alpha=0.6)
+        counts.plot(x, rows, **look)
+    counts.set(
+        xlim=(-0.04, 1.04),
+        xlabel=canvas.words("label.probability"),
+        ylabel=canvas.words("label.rows"),
+    )
+    counts.set_ylim(bottom=0)
+    marks.whole_ticks(counts.yaxis)
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
     canvas.key(marks.reference(axes, [0, 1], [0, 1]), canvas.words("label.perfect"))
     axes.set(xlabel=canvas.words("label.probability"), ylabel=canvas.words("label.observed"))
@@ -111,11 +131,21 @@ def _curves(canvas: Canvas, plot: Plot, kind: str) -> Axes:
             each = axes.plot(x, y, color=theme.PALE, linewidth=0.6, zorder=1)[0]
             canvas.key(each, canvas.words("label.each_class", model=canvas.term("model", model)))
         # Precision does not move in a straight line between two thresholds.
-        look = {"drawstyle": "steps-pre" if kind == "pr" else "default", **theme.line(index)}
-        drawn = axes.plot(*_mean_curve(curves), zorder=3 - index / 100, **look)[0]
-        area = _area(plot, model, kind)
-        label = canvas.term("model", model)
-        canvas.key(drawn, canvas.words("label.area", model=label, area=area) if area > 0 else label)
+        look = {
+            "drawstyle": "steps-pre" if kind == "pr" else "default",
+            **theme.line(canvas.style_of(model)),
+        }
+        # The others are wider, so that they show where they lie under the first.
+        drawn = axes.plot(
+            *_mean_curve(curves), zorder=3 - index / 100, linewidth=2.4 if index else 1.4, **look
+        )[0]
+        area, label = _area(plot, model, kind), canvas.term("model", model)
+        if area is not None:
+            key = "label.area" if np.isnan(area["low"]) else "label.area_interval"
+            label = canvas.words(
+                key, model=label, area=area["value"], low=area["low"], high=area["high"]
+            )
+        canvas.key(drawn, label)
     axes.set_title(canvas.term("rows", table["split"].iloc[0]), color=theme.GREY)
     return axes
 
@@ -128,11 +158,10 @@ def _mean_curve(curves: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray
     return np.r_[0, grid], np.mean(heights, axis=0)
 
 
-def _area(plot: Plot, model: object, kind: str) -> float:
+def _area(plot: Plot, model: object, kind: str) -> pd.Series | None:
     if "metrics" not in plot.tables:
-        return np.nan
-    scores = Scores(plot.setup, plot.tables["metrics"]).held_out
-    return float(where(scores, model=model, metric=f"{kind}_auc")["value"].mean())
+        return None
+    return Scores(plot.setup, plot.tables["metrics"]).get(f"{kind}_auc", str(model))
 
 
 def _unit_square(canvas: Canvas) -> Axes:

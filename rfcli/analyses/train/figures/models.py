@@ -16,16 +16,16 @@ from rfcli.runs.tables import numbers, thinned, where
 from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION
 
 MAX_PANELS = 9
-BAR_COLOURS = (theme.BLUE, theme.ORANGE, theme.INK, theme.PALE)
+MAX_LEVELS = 3
 
 
 def leaderboard(canvas: Canvas, plot: Plot) -> None:
     board = Scores(plot.setup, plot.tables["metrics"], plot.tables["comparison"]).leaderboard()
     names = [canvas.words.title("model", model) for model in board["model"]]
-    is_main = (board["model"] == plot.setup.model).to_numpy()
+    colours = list(map(canvas.colour_of, board["model"]))
     height, metric = 0.3 * len(board) + 0.3, board["metric"].iloc[0]
     axes = canvas.panel(2.6, height)
-    marks.estimates(axes, board, is_main)
+    marks.estimates(axes, board, colours)
     marks.name_rows(canvas, axes, names)
     axes.set_xlabel(canvas.term("metric", metric))
     axes.set_title(
@@ -35,7 +35,7 @@ def leaderboard(canvas: Canvas, plot: Plot) -> None:
     if paired["value"].notna().any():
         axes = canvas.panel(2.6, height)
         axes.axvline(0, color=theme.GREY, linewidth=0.8)
-        marks.estimates(axes, paired, is_main)
+        marks.estimates(axes, paired, colours)
         marks.name_rows(canvas, axes, names, named=False)
         main = canvas.name(canvas.words.term("model", plot.setup.model), 1.4)
         axes.set_xlabel(canvas.words("label.gap", model=main))
@@ -46,10 +46,11 @@ def repeats(canvas: Canvas, plot: Plot) -> None:
     table = where(plot.tables["repeats"], metric=plot.setup.leading_metric)
     models = table.groupby("model", sort=False)["value"]
     axes = canvas.panel(3.9, 0.4 * len(models) + 0.3)
-    for row, (_, values) in enumerate(models):
-        each = marks.dots(axes, values, row + np.linspace(-0.22, 0.22, len(values)))
+    for row, (model, values) in enumerate(models):
+        marks.dots(
+            axes, values, row + np.linspace(-0.22, 0.22, len(values)), color=canvas.colour_of(model)
+        )
         mean = axes.plot([values.mean()] * 2, [row - 0.33, row + 0.33], color=theme.INK)[0]
-        canvas.key(each, canvas.words("label.one_repeat"))
         canvas.key(mean, canvas.words("label.mean"))
     marks.name_rows(canvas, axes, [canvas.words.title("model", model) for model, _ in models])
     axes.set_xlabel(canvas.term("metric", plot.setup.leading_metric))
@@ -61,14 +62,16 @@ def runs(canvas: Canvas, plot: Plot) -> None:
     height = 0.3 * by_metric.size().max() + 0.3
     panels = canvas.panels(len(by_metric), 3.6, height, columns=1)
     for axes, (metric, rows) in zip(panels, by_metric, strict=True):
-        marks.estimates(axes, rows, np.zeros(len(rows), bool))
+        marks.estimates(axes, rows)
         marks.name_rows(canvas, axes, rows["run"])
         axes.set_xlabel(canvas.term("metric", metric))
 
 
 def regions(canvas: Canvas, plot: Plot) -> None:
     table, points = plot.tables["regions"], plot.tables["region_points"]
-    points = thinned(points, 600)
+    points, total = thinned(points, 600), plot.setup.train_rows + plot.setup.test_rows
+    if len(points) < total:
+        canvas.note("sample", shown=len(points), total=total)
     main, *others = table["model"].unique()[:MAX_PANELS]
     models = [*others, main]  # as in tree, bagging, forest: the compared models lead up to it
     side = {1: 3.4, 2: 2.7, 4: 2.5}.get(len(models), 1.85)
@@ -92,12 +95,12 @@ def mdi(canvas: Canvas, plot: Plot) -> None:
     """A group of bars for each of the first model's leading features."""
     table = plot.tables["mdi"]
     values = table.pivot_table(index="feature", columns="model", values="value", sort=False)
-    count = min(values.shape[1], len(BAR_COLOURS))
+    count = min(values.shape[1], 4)
     top = values.nlargest(marks.MAX_ROWS if count < 3 else 12, values.columns[0])
     axes = canvas.panel(3.8, marks.rows_height(len(top)) * (0.7 + 0.3 * count))
     for index, (model, column) in enumerate(top.iloc[:, :count].items()):
         rows = np.arange(len(top)) + (index - (count - 1) / 2) * 0.76 / count
-        drawn = axes.barh(rows, column, 0.7 / count, color=BAR_COLOURS[index])
+        drawn = axes.barh(rows, column, 0.7 / count, color=canvas.colour_of(model))
         canvas.key(drawn, canvas.term("model", model))
     marks.name_rows(canvas, axes, top.index)
     marks.say_top(canvas, axes, len(top), len(values))
@@ -107,7 +110,7 @@ def mdi(canvas: Canvas, plot: Plot) -> None:
 def coefficients(canvas: Canvas, plot: Plot) -> None:
     table = plot.tables["coefficients"]
     table = where(table, model=table["model"].iloc[0])
-    table = table[table["feature"] != "(intercept)"]
+    table = _worth_showing(canvas, table[table["feature"] != "(intercept)"])
     levels = table["level"].map(lambda level: canvas.words.term("level", level))
     names = table["feature"] + (" = " + levels).where(table["level"].notna(), "")
     label = canvas.words("label.coefficient")
@@ -124,6 +127,24 @@ def coefficients(canvas: Canvas, plot: Plot) -> None:
     else:
         axes = marks.signed_map(canvas, top, label)
     marks.say_top(canvas, axes, len(top), len(values))
+
+
+def _worth_showing(canvas: Canvas, table: pd.DataFrame) -> pd.DataFrame:
+    """Two levels become one contrast, and of many only the strongest few stay."""
+    parts = []
+    for _, own in table.groupby("feature", sort=False):
+        levels = [level for level in own["level"].dropna().unique() if level != "(blank)"]
+        if len(levels) == 2:
+            first, second = (where(own, level=level) for level in levels)
+            name = canvas.words("label.contrast", level=levels[1], other=levels[0])
+            contrast = second.assign(level=name, value=second["value"] - first["value"].to_numpy())
+            own = pd.concat([contrast, where(own, level="(blank)")])
+        elif len(levels) > MAX_LEVELS:
+            strength = own["value"].abs().groupby(own["level"]).max()
+            own = own[own["level"].isin(strength.nlargest(MAX_LEVELS).index)]
+            canvas.note("strongest_levels", shown=MAX_LEVELS)
+        parts.append(own)
+    return pd.concat(parts)
 
 
 def _class_regions(

@@ -1,17 +1,20 @@
 """The top of a single tree, from left to right, which leaves room for long names."""
 
+import re
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from rfcli.render.figures import theme
+from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
 from rfcli.runs.tables import where
 
 DEPTH = 3
-BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.5, 1.68, 0.6  # inches
-POINTS = 7.5
+BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.62, 1.68, 0.7  # inches
+POINTS, LINES = 7.5, 3
+_LEVELS = re.compile(r"(.* [∈∉] )\{(.*)\}(.*)")
 
 
 def tree(canvas: Canvas, plot: Plot) -> None:
@@ -50,10 +53,15 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
     support = canvas.words("label.node_rows", rows=node["rows"])
     if asks:
         question = canvas.words.dated(canvas.words.term("rule", node["rule"]))
-        lines = canvas.fonts.wrap(question, room, POINTS)
+        lines = canvas.fonts.wrap(question, room, POINTS, LINES)
+        if "…" in lines[-1] and (found := _LEVELS.fullmatch(question)):
+            # Half of one level joined to half of another would read as a third.
+            counted = canvas.words("label.levels", count=found[2].count(", ") + 1)
+            lines = canvas.fonts.wrap(f"{found[1]}{counted}{found[3]}", room, POINTS, LINES)
+            canvas.note("see_tree")
     else:
         share = f" ({node['share']:.0%})" if pd.notna(node["share"]) else ""
-        lines = [canvas.fonts.fit(f"→ {node['prediction']}{share}", room, POINTS)]
+        lines = canvas.fonts.wrap(f"→ {node['prediction']}{share}", room, POINTS, LINES)
         if pd.notna(node["rule"]):
             support = canvas.words("label.deeper", rows=support)
     face = "white" if asks else "#DCEEF9"
@@ -62,8 +70,8 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
     axes.add_artist(box)
     middle = {"x": x + BOX_WIDTH / 2, "ha": "center", "va": "center", "in_layout": False}
     axes.text(y=y - 0.07, s="\n".join(lines), size=POINTS, **middle)  # type: ignore[arg-type]
-    support = canvas.fonts.fit(support, room, 6.5)
-    axes.text(y=y + 0.16, s=support, size=6.5, color=theme.GREY, **middle)  # type: ignore[arg-type]
+    support = canvas.fonts.fit(support, room, marks.SMALLEST_TEXT)
+    axes.text(y=y + 0.22, s=support, size=marks.SMALLEST_TEXT, color=theme.GREY, **middle)  # type: ignore[arg-type]
 
 
 def _branch(canvas: Canvas, axes: Axes, side: str, x: float, y: float, parent_y: float) -> None:
