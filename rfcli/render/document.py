@@ -48,7 +48,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Picture:
-    file: Path
+    file: Path  # absolute, as a worker may have another working directory
     name: str  # as the reader finds it in the report's folder
     title: str
     how_to_read: str

@@ -19,13 +19,13 @@ from rfcli.runs.folder import RunFolder
 from rfcli.text import visible
 from rfcli.workers import shared_map
 
-PAGE = "report.html"
+PAGE, WORD = "report.html", "report.docx"
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_files(report: Report, folder: RunFolder, say: Prose, jobs: int) -> None:
     """Every format renders the one `report`."""
-    writers = {"report.docx": word_file, "tables.xlsx": workbook_file, PAGE: _page}
+    writers = {WORD: word_file, "tables.xlsx": workbook_file, PAGE: _page}
     contents = shared_map(partial(_written, report, say), list(writers.values()), jobs, 0)
     for name, content in zip(writers, contents, strict=True):
         with replacing(folder.file(name)) as scratch:

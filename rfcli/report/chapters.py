@@ -111,7 +111,9 @@ def _picture(file: Path, png: bytes, say: Prose, root: Path) -> Picture:
     name = re.sub(r"_\d+$", "", file.stem)
     key = "sweep" if name.startswith("sweep_") and not say.has(f"figure.{name}") else name
     title = say(f"figure.{key}", key=say.term("key", name.removeprefix("sweep_")))
-    return Picture(file, file.relative_to(root).as_posix(), title, say(f"read.{key}"), png)
+    return Picture(
+        file.absolute(), file.relative_to(root).as_posix(), title, say(f"read.{key}"), png
+    )
 
 
 def _answers(study: Study) -> list[Answer]:

@@ -18,7 +18,7 @@ TRUTHS = {
     "falling": (lambda t: -np.exp(2 * t.x), r"As x grows from \S+ to \S+, .* falls from"),
     "U-shaped": (lambda t: 5 * t.x**2, r"falls, then rises; it is lowest at −?0\.[0-3]"),
     "peaked": (lambda t: -4 * np.abs(t.x), r"rises, then falls; it is highest at −?0\.[0-3]"),
-    "a step": (lambda t: 3 * (t.x > 0.2), r"As x grows from \S+ to \S+, .* rises from"),
+    "a step": (lambda t: 3 * (t.x > 0.2), r"steps up where x passes from \S+ to 0\.[234]"),
     "a wave": (lambda t: 2 * np.sin(7 * t.x), "goes up and down"),
     "an interaction": (lambda t: 10 * t.x * t.z, "Which way x moves .* no overall direction"),
 }

@@ -119,7 +119,19 @@ def test_a_report_on_a_table_searches_and_fits_nothing_twice(monkeypatch):
         return plain(own, settings, progress)
 
     monkeypatch.setattr(fits.Fits, "_fit", counting)
-    said = run("report", "t.csv", "--target", "y", "--out", "r", "--jobs", 1, "--refit").out
+    said = run(
+        "report",
+        "t.csv",
+        "--target",
+        "y",
+        "--out",
+        "r",
+        "--jobs",
+        1,
+        "--refit",
+        "--set",
+        "split.test=0.25",
+    ).out
     assert max(fitted.values()) == 1
     assert "Which model should I use?" in said and "Which forest settings are best?" in said
     assert set(pd.read_csv("r/train/comparison.csv")["model"]) == {"tree", "baseline", *SEARCHED}

@@ -25,7 +25,7 @@ def drawn():
 def test_a_notebooks_backend_does_not_stop_the_figures(monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
     assert start_rf(*FIGURES).communicate()[1] == ""
-    assert drawn() == {"data.svg", "distributions.svg"}
+    assert drawn() == {"associations.svg", "data.svg", "distributions.svg"}
 
 
 KILLS_THE_PAINTER = """
@@ -45,7 +45,7 @@ rfcli.cli.main()
 def test_the_figures_are_drawn_though_their_process_is_killed():
     errors = start_python("-c", KILLS_THE_PAINTER, *FIGURES).communicate()[1]
     assert errors.count("A worker process died") == 1 and "Traceback" not in errors
-    assert drawn() == {"data.svg", "distributions.svg"}
+    assert drawn() == {"associations.svg", "data.svg", "distributions.svg"}
 
 
 def test_no_more_jobs_are_used_than_there_are_cores(monkeypatch):

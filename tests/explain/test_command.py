@@ -50,7 +50,7 @@ def facts(done):
 def test_the_default_run(table):
     done = importance(table)
     ranking, groups = read(done, "importance"), read(done, "groups")
-    assert list(ranking) == ["feature", "method", "value", "low", "high", "rank"]
+    assert list(ranking) == ["feature", "method", "value", "low", "high", "rank", "percent"]
     assert ranking["method"].unique().tolist() == ["oob_permutation", "permutation", "mdi"]
     assert list(groups) == ["group", "features", "value", "low", "high", "rank"]
     assert set(groups["features"][:2]) == {"months; paid", "plan"}

@@ -49,7 +49,7 @@ def test_no_text_is_cut_off_or_collides(example, language, expected):
 def test_names_are_drawn_as_typed_and_long_ones_stay_distinct():
     texts, _ = inspect(plot_named("importance"))
     assert {"$a_$", "<script>alert(1)</script>", "_hidden", "[/red] 50% & x|y"} <= set(texts)
-    assert sorted(text[-3:] for text in texts if "…" in text) == ["one", "two"]
+    assert sorted(text[-3:] for text in texts if "\n" in text) == ["one", "two"]
     assert {"$no", "=1+1"} <= set(inspect(plot_named("data"))[0])
 
 
@@ -108,7 +108,7 @@ def test_worker_processes_draw_the_same_bytes(tmp_path):
     assert process.communicate()[1].count("Traceback") == 0
     drawn = [{f.name: f.read_bytes() for f in (tmp_path / run / "figures").iterdir()}
              for run in ("workers", "alone")]  # fmt: skip
-    assert len(drawn[0]) == 4
+    assert len(drawn[0]) == 6
     assert drawn[0] == drawn[1]
 
 
@@ -128,6 +128,7 @@ def test_two_thousand_features_show_the_top_and_say_so():
     plot = plot_named("importance")
     names = [f"gene {number}" for number in range(2000)]
     values = {"feature": names, "method": "oob_permutation", "value": np.linspace(1, 0, 2000)}
+    values |= {"low": np.nan, "high": np.nan}
     texts, faults = inspect(replace(plot, tables={"importance": pd.DataFrame(values)}))
     assert faults == []
     assert [text for text in texts if text.startswith("gene")] == names[:20]

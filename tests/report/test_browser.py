@@ -76,7 +76,7 @@ def pasted(page):
 
 
 def test_tables_and_paragraphs_are_copied_and_figures_saved(page, report):
-    page.locator(".exhibit", has_text="Each class").get_by_role("button").click()
+    page.locator(".exhibit", has_text="Each class, on").get_by_role("button").click()
     rows = [line.split("\t") for line in pasted(page).splitlines()]
     assert rows[0][:2] == ["Class", "Precision"] and {row[0] for row in rows[1:]} == {
         "$no",

@@ -11,7 +11,8 @@ from tests.report import examples
 from tests.running import rf
 
 # One feature has no decision regions, which would take most of the time.
-TINY = "data: {path: tiny.csv, target: y}\nsweep: {grid: {trees: [2, 9]}, repeats: 1}\n"
+TINY = "data: {path: tiny.csv, target: y}\nsplit: {test: 0.25}\n"
+TINY += "sweep: {grid: {trees: [2, 9]}, repeats: 1}\n"
 SMALL = ("--trees", "6", "--no-figures")
 
 

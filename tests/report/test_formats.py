@@ -21,7 +21,11 @@ NUMBER = re.compile(r"\d+\.\d{3,}")
 @pytest.fixture(scope="module", params=["en", "zh"])
 def report(request, tmp_path_factory):
     out = tmp_path_factory.mktemp("formats") / "report"
-    looks = ("--language", request.param, "--set", "figures={dpi: 50, formats: png}")
+    looks = (
+        "--language",
+        request.param,
+        *examples.settings("figures.dpi=50", "figures.formats=png"),
+    )
     return rf("report", examples.two_classes(), *looks, "--out", out).folder
 
 

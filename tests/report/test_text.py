@@ -34,7 +34,14 @@ def test_the_paragraph_quotes_the_run_s_numbers():
 
 def test_the_page_leads_with_the_answer():
     page = read(examples.two_classes(), "report.html").partition("<body>")[2]
-    order = ["How good is", "Which features", "How many trees", "How each column", "best setting"]
+    order = [
+        "of any use",
+        "What drives",
+        "How good is",
+        "How many trees",
+        "best setting",
+        "How each column",
+    ]
     places = [page.index(text) for text in order]
     assert places == sorted(places)
     assert re.search(r"As \$a_\$ grows from .* held as they are, the prob.* = =1\+1 rises", page)

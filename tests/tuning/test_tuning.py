@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rfcli.analyses import session
 from rfcli.config.overrides import Overrides
 from rfcli.config.sources import resolve
+from rfcli.tuning import nested
 from rfcli.tuning.nested import choose_again
 from tests.analyses.truths import report_text, table
 from tests.models.samples import mixed
@@ -26,7 +26,7 @@ def choices(monkeypatch):
         seen.append(set(sample.row))
         return choose_again(tunings, model, sample, **options)
 
-    monkeypatch.setattr(session, "choose_again", spy)
+    monkeypatch.setattr(nested, "choose_again", spy)
     return seen
 
 
