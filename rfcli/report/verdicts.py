@@ -48,6 +48,8 @@ def _how_far_off(scores: Scores, say: Prose) -> Iterator[Answer]:
         detail = [
             None if guess is None else say("verdict_text.guess_wrong", share=1 - guess["value"])
         ]
+        if right["low"] < right["high"]:
+            detail.insert(0, say("verdict_text.rate", low=1 - right["high"], high=1 - right["low"]))
         if found is not None and setup.positive is not None:
             detail.append(
                 say("verdict_text.finds", share=found["value"], name=say.name(setup.positive))

@@ -110,11 +110,18 @@ def _in_plain_words(answer: Answer, ranking: FeatureRanking, say: Prose) -> Answ
     question, summary = say("verdict_text.drivers"), ranking.summary
     if ranking.may_be_noise or ranking.drivers.empty:
         return replace(answer, question=question)
-    top, detail = ranking.drivers.iloc[0], [say("verdict_text.shuffled")]
+    top, measured = ranking.drivers.iloc[0], summary.importance_metrics[summary.importance_method]
+    detail = [
+        say(
+            "verdict_text.shuffled_anomaly"
+            if measured == "anomaly_score"
+            else "verdict_text.shuffled"
+        )
+    ]
     if summary.importance_method in ("mdi", "shap"):
         detail = [say("verdict_text.other_method", method=summary.method_name(say))]
     elif ranking.has_percent:
-        metric = say.metric(summary.importance_metrics[summary.importance_method])
+        metric = say("verdict_text.brier") if measured == "brier" else say.metric(measured)
         rise = percentage(top["percent"]).lstrip("+")
         detail.append(
             say("verdict_text.rise", name=say.name(top["feature"]), rise=rise, metric=metric)

@@ -28,7 +28,7 @@ def confusion_matrix(canvas: Canvas, plot: Plot) -> None:
     mesh = marks.heat_map(canvas, axes, shares, names, names, vmin=0, vmax=1)
     texts = _cell_counts(counts)
     widest = max((canvas.fonts.width(text, 1) for text in texts.values()), default=1)
-    marks.write_cells(axes, mesh, texts, min(10, 0.85 * side / len(kept) / max(widest, 1 / 60)))
+    marks.write_cells(axes, mesh, texts, min(10, 0.92 * side / len(kept) / max(widest, 1 / 60)))
     axes.set(
         xlabel=canvas.words("label.predicted_class"), ylabel=canvas.words("label.actual_class")
     )
