@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from rfcli.render.document import DisplayTable, Report
 from rfcli.render.office import one_line, undated, width_of
 from rfcli.render.prose import MISSING, Prose
 
+_FORMATTED_ROWS = 200
 _NUMBER = r"([+−]?(?:0|[1-9][\d,]{0,18})(?:\.\d+)?(?:×10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?%?)"
 _SHAPES = {
     ("",): _NUMBER,
@@ -27,14 +29,20 @@ def workbook_file(report: Report, say: Prose) -> bytes:
 
     book = Workbook(write_only=True)
 
-    def cell(sheet: Any, value: str | tuple[float, str] | None) -> Any:
+    def cell(sheet: Any, value: str | tuple[float, str] | None, is_long: bool) -> Any:
+        """A bare value is several times as quick to write, which matters in a long table."""
         if not value:
             return None
-        made = WriteOnlyCell(sheet, one_line(value) if isinstance(value, str) else value[0])
+        if isinstance(value, str) and not value.startswith(("=", "#")):
+            return one_line(value)
         if isinstance(value, str):
-            made.data_type = "s"  # never a formula
-        else:
-            made.number_format = value[1]
+            made = WriteOnlyCell(sheet, one_line(value))
+            made.data_type = "s"  # never a formula or an error
+            return made
+        if is_long and not value[1].endswith("%"):
+            return value[0]
+        made = WriteOnlyCell(sheet, value[0])
+        made.number_format = value[1]
         return made
 
     for number, table in enumerate(report.tables, 1):
@@ -45,7 +53,7 @@ def workbook_file(report: Report, say: Prose) -> bytes:
             longest = max(width_of(value) for value in column if isinstance(value, str))
             sheet.column_dimensions[get_column_letter(at)].width = min(max(longest, 9), 40) + 2
         for row in ([table.title], *zip(*columns, strict=True), [], [table.note]):
-            sheet.append([cell(sheet, value) for value in row])
+            sheet.append([cell(sheet, value, len(table.rows) > _FORMATTED_ROWS) for value in row])
     if not report.tables:
         book.create_sheet()
     return undated(book.save)
@@ -62,6 +70,7 @@ def _number_columns(table: DisplayTable, say: Prose) -> Iterator[list[Any]]:
             yield [name, *(own.get(part) for own in split)]
 
 
+@lru_cache(4096)
 def _parts(cell: str) -> dict[str, Any]:
     for parts, shape in _SHAPES.items():
         if found := re.fullmatch(shape, cell):
