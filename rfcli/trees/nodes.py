@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfcli.arrays import Floats, Ints
+from rfcli.arrays import Bools, Floats, Ints
 from rfcli.trees.constants import NODE_VALUES_AT_ONCE
 from rfcli.trees.ragged import narrowed, starts_of
 from rfcli.trees.trees import Trees, join
@@ -87,12 +87,19 @@ def cut_at_depth(trees: Trees, depth: int) -> Trees:
 
 
 def _cut(trees: Trees, depth: int) -> Trees:
-    depths = node_depths(trees)
-    kept = np.flatnonzero(depths <= depth)
-    new_number = (depths <= depth).cumsum() - 1
-    splits = (depths.take(kept) < depth) & (trees.jump.take(kept) != 0)
-    jump = new_number.take(kept + trees.jump.take(kept)) - np.arange(len(kept))
     weight = node_weights(trees)
+    return with_splits(trees, node_depths(trees) < depth, weight, node_values(trees, weight))
+
+
+def with_splits(trees: Trees, wanted: Bools, weight: Floats, value: Floats) -> Trees:
+    """Any node that is not `wanted` becomes a leaf. Each array has an entry for every node."""
+    is_kept = np.ones(len(wanted), bool)
+    for node in splits_by_depth(trees):
+        left = node + trees.jump.take(node)
+        is_kept[left] = is_kept[left + 1] = is_kept.take(node) & wanted.take(node)
+    kept, new_number = np.flatnonzero(is_kept), is_kept.cumsum() - 1
+    splits = wanted.take(kept) & (trees.jump.take(kept) != 0)
+    jump = new_number.take(kept + trees.jump.take(kept)) - np.arange(len(kept))
     leaf = kept.compress(~splits)
     shortened = replace(
         trees,
@@ -103,7 +110,7 @@ def _cut(trees: Trees, depth: int) -> Trees:
         blank_right=trees.blank_right.take(kept) & splits,
         leaf_weight=weight.take(leaf).astype(trees.leaf_weight.dtype),
     )
-    return with_leaf_values(shortened, node_values(trees, weight).take(leaf, axis=0))
+    return with_leaf_values(shortened, value.take(leaf, axis=0))
 
 
 def impurity_decrease(trees: Trees, entropy: bool) -> Floats:
@@ -115,17 +122,28 @@ def impurity_decrease(trees: Trees, entropy: bool) -> Floats:
     return np.concatenate([_decrease(part, entropy) for part in in_parts(trees)])
 
 
-def _decrease(trees: Trees, entropy: bool) -> Floats:
-    weight = node_weights(trees)
-    value = node_values(trees, weight)
-    node = np.flatnonzero(trees.jump != 0)
+def split_gains(trees: Trees, weight: Floats, value: Floats, entropy: bool) -> Floats:
+    """(nodes,) The fall in weight times impurity: Gini, squared error, or entropy in bits."""
+    gain, node = np.zeros(len(weight)), np.flatnonzero(trees.jump != 0)
     left = node + trees.jump.take(node)
     if entropy:
-        impurity = -weight * (value * np.log(np.maximum(value, 1e-300))).sum(axis=1)
-        gain = np.maximum(impurity[node] - impurity[left] - impurity[left + 1], 0)
+        impurity = weight * bits(value)
+        gain[node] = np.maximum(impurity[node] - impurity[left] - impurity[left + 1], 0)
     else:
         gap = value.take(left, axis=0) - value.take(left + 1, axis=0)
-        gain = weight[left] * weight[left + 1] / weight[node] * np.einsum("ij,ij->i", gap, gap)
+        squared = np.einsum("ij,ij->i", gap, gap)
+        gain[node] = weight[left] * weight[left + 1] / weight[node] * squared
+    return gain
+
+
+def bits(shares: Floats) -> Floats:
+    """The entropy of each row."""
+    return -(shares * np.log2(np.maximum(shares, 1e-300))).sum(axis=1)
+
+
+def _decrease(trees: Trees, entropy: bool) -> Floats:
+    weight, node = node_weights(trees), np.flatnonzero(trees.jump != 0)
+    gain = split_gains(trees, weight, node_values(trees, weight), entropy).take(node)
     tree = np.arange(len(trees)).repeat(trees.size // 2)
     cell = tree * trees.features + trees.feature.take(node)
     total = np.bincount(cell, gain, len(trees) * trees.features).reshape(len(trees), -1)

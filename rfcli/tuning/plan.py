@@ -163,6 +163,10 @@ def plan_trials(
 
 def _shared_keys(settings: ModelSettings) -> dict[str, Any]:
     """The keys whose values one fit can serve, blanked."""
-    if settings.traits.is_forest and not settings.is_postprocessed:
+    if settings.pruning == "cv":  # The best penalty depends on the number of trees.
+        return {}
+    # Pruning and then cutting at a depth is not cutting and then pruning.
+    is_pruned = settings.pruning or settings.max_leaves
+    if settings.traits.is_forest and not (settings.is_postprocessed or is_pruned):
         return {"trees": 1, "max_depth": None}
     return {"trees": 1} if settings.traits.nests else {}

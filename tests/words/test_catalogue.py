@@ -97,10 +97,9 @@ def test_advice_becomes_the_same_options_in_both_languages():
         assert english == chinese, key
 
 
-def test_no_section_is_in_two_files():
-    files = (PACKAGE / "catalogue").glob("*.toml")
-    sections = [name for file in files for name in tomllib.loads(file.read_text("utf-8"))]
-    assert len(sections) == len(set(sections))
+def test_no_entry_is_in_two_files():
+    files = [tomllib.loads(file.read_text("utf-8")) for file in PACKAGE.glob("catalogue/*.toml")]
+    assert sum(len(section) for file in files for section in file.values()) == len(_entries())
 
 
 def test_every_key_in_use_has_an_entry_and_is_given_its_values():

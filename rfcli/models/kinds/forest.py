@@ -1,6 +1,8 @@
 """Independent trees, averaged: one tree, bagging, the random forest and extra trees."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.model import class_weights
+from rfcli.models.pruning import PENALTIES, pruned, pruning_curve
 from rfcli.models.settings import ModelSettings
 from rfcli.parallel import Progress
 from rfcli.trees.bags import Bags, balancing_rate
@@ -16,6 +19,7 @@ from rfcli.trees.columns import prepare_columns
 from rfcli.trees.grow.forest import ForestBuilder
 from rfcli.trees.grow.frontier import Limits
 from rfcli.trees.grow.grower import Grower
+from rfcli.trees.pruning import penalties_to_try, prune
 from rfcli.trees.ragged import narrowed
 from rfcli.trees.response import Response
 
@@ -28,6 +32,27 @@ def fit_forest(
     jobs: int,
     progress: Progress | None = None,
 ) -> Ensemble:
+    if settings.pruning != "cv":
+        return grow_forest(settings, sample, seed=seed, jobs=jobs, progress=progress)
+    grow = partial(grow_forest, settings.updated({"pruning": None}), seed=seed, jobs=jobs)
+    whole = grow(sample)
+    penalties = penalties_to_try(whole.grown, whole.entropy, PENALTIES)
+    curve = pruning_curve(grow, sample, penalties, seed=seed, jobs=jobs, progress=progress)
+    # Every row had a say in the penalty, so none is out of bag.
+    return replace(pruned(whole, curve.best), bags=None)
+
+
+def grow_forest(
+    settings: ModelSettings,
+    sample: Sample,
+    *,
+    seed: int,
+    jobs: int,
+    progress: Progress | None = None,
+    first: int = 0,
+    least_gain: float = 0.0,
+) -> Ensemble:
+    """The trees from number `first` on, under a penalty that is known."""
     grower = grower_for(settings, sample, seed, jobs)
     target = target_for(settings, sample)
     bags, row_weight = bags_for(settings, sample, seed)
@@ -35,20 +60,27 @@ def fit_forest(
     by_class = None
     if settings.class_weight not in (None, "balanced_subsample"):
         by_class = class_weights(settings.class_weight, sample)
+    builder = ForestBuilder(grower, target, bags, row_weight, range(first, settings.trees))
+    trees = prune(
+        builder.grow(jobs, progress), target.entropy, least_gain=least_gain,
+        max_leaves=settings.max_leaves, penalty=float(settings.pruning or 0),
+    )  # fmt: skip
     return Ensemble(
-        ForestBuilder(grower, target, bags, row_weight, range(settings.trees)).grow(jobs, progress),
+        trees,
         link="identity" if by_class is None else "reweight",
         bags=bags,
-        vote=np.ones(settings.trees) if settings.voting == "hard" and target.classes else None,
+        vote=np.ones(len(trees)) if settings.voting == "hard" and target.classes else None,
         class_weight=by_class,
         entropy=target.entropy,
     )
 
 
 def grower_for(settings: ModelSettings, sample: Sample, seed: int, jobs: int) -> Grower:
+    # A tree of k leaves is less than k deep.
+    depths = (settings.max_depth, settings.max_leaves and settings.max_leaves - 1)
     limits = Limits(
         candidate_count(settings.max_features, sample),
-        settings.max_depth,
+        min(filter(None, depths), default=None),
         settings.min_samples_split,
         settings.min_samples_leaf,
     )
