@@ -4,13 +4,13 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rfcli.errors import InputError
-    from rfcli.experiment import Experiment
-    from rfcli.models.estimators import (
+    from rfcli.estimators.forests import (
         ExtraTreesClassifier,
         ExtraTreesRegressor,
         RandomForestClassifier,
         RandomForestRegressor,
     )
+    from rfcli.experiment import Experiment
     from rfcli.models.storage.file import load
 
 __version__ = "0.1.0"
@@ -33,7 +33,7 @@ def __getattr__(name: str) -> object:
     from importlib import import_module
 
     homes = {"Experiment": "experiment", "InputError": "errors", "load": "models.storage.file"}
-    home = homes.get(name, "models.estimators")
+    home = homes.get(name, "estimators.forests")
     return getattr(import_module(f"rfcli.{home}"), name)
 
 

@@ -20,11 +20,9 @@ from rfcli.models.storage.file import save
 from tests.models.samples import fitted, mixed
 from tests.running import start_python
 
-EXCEPTIONS = {
-    "check_sample_weight_equivalence_on_dense_data": (
-        "Repeating a row changes which rows a seed draws, so it equals a weight only on average."
-    ),
-}
+# Repeating a row changes which rows a seed draws, so it equals a weight only on average.
+EXCEPTIONS = {f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")}
+EXCEPTIONS.add("check_class_weight_classifiers")  # It sets min_weight_fraction_leaf.
 
 
 @pytest.fixture

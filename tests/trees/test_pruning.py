@@ -24,7 +24,8 @@ def without_ties(criterion):
     random = np.random.default_rng(0)
     x = random.normal(size=(400, 4)).astype(np.float32).astype(float)
     y, weight = x[:, 0] + x[:, 1] * x[:, 2] + random.normal(size=400), random.uniform(1, 2, 400)
-    levels = np.zeros(4, int)
+    # Exact sums, or scikit-learn would split some pure nodes.
+    levels, weight = np.zeros(4, int), np.round(weight * 2**16) / 2**16
     if criterion == "squared_error":
         return Sample(x, levels, REGRESSION, y, weight=weight), DecisionTreeRegressor
     y = np.digitize(y, [-0.6, 0.6])

@@ -3,6 +3,7 @@
 Some messages hold phrases that scikit-learn's own checks look for.
 """
 
+import math
 import sys
 import warnings
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from rfcli.data.sample import summable
 from rfcli.data.schema import Schema
 from rfcli.errors import InputError
 from rfcli.trees.ragged import starts_of
+
+MAX_SPARSE_CELLS = 250_000_000
+"""Zeros included: 2 GB as floats."""
 
 
 def sklearn_class(name: str, otherwise: type) -> Any:
@@ -59,11 +63,11 @@ class InputLayout:
         return x
 
     def by_column(self, per_feature: Floats) -> Floats:
-        """Add up the several features that a date gives."""
+        """Add up the several features that a date gives, along the last axis."""
         if self.schema is None:
             return per_feature
         sizes = np.array([len(column.features) for column in self.schema.columns])
-        return np.add.reduceat(per_feature, starts_of(sizes))
+        return np.add.reduceat(per_feature, starts_of(sizes), axis=-1)
 
 
 def learn_layout(table: Any) -> tuple[InputLayout, Floats]:
@@ -85,7 +89,12 @@ def learn_layout(table: Any) -> tuple[InputLayout, Floats]:
 
 def _as_matrix(table: Any) -> Floats:
     if not is_frame(table) and hasattr(table, "toarray"):
-        raise TypeError("X is sparse, and sparse input is not supported. Pass X.toarray().")
+        if math.prod(table.shape) > MAX_SPARSE_CELLS:
+            raise InputError(
+                f"X is sparse with shape {table.shape}, and is made dense, which is limited to "
+                f"{MAX_SPARSE_CELLS:,} cells. Pass fewer rows or columns, or else X.toarray()."
+            )
+        table = table.toarray()
     try:
         if is_frame(table):
             return table.to_numpy(float, na_value=np.nan)
