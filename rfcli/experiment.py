@@ -115,6 +115,10 @@ class Experiment:
                 reading=validate(Document({"data": reading})).data,
             )  # fmt: skip
 
+    def impute(self) -> Result[Any]:
+        """Fill the table's blanks, as `imputed`, and give each column's error, as `imputation`."""
+        return self.run("impute")
+
     def report(
         self, folder: PathLike | None = None, *, figures: bool = True, refit: bool = False
     ) -> Path:

@@ -23,6 +23,7 @@ Source = Annotated[str | None, Argument(metavar="SOURCE", help=_SOURCE, show_def
 Refit = Annotated[
     bool, Option("--refit", help="After evaluating, save models fitted on all labelled rows.")
 ]
+Force = Annotated[bool, Option("--force", help="Let --to replace a file that rf did not write.")]
 Cluster = Annotated[
     str | None, text_option("ADDRESS", "The Dask scheduler for trials and for auto's members.")
 ]
@@ -137,9 +138,7 @@ def predict(
         Path | None,
         text_option("FILE", "Also write just the identifier and target, .csv or .xlsx."),
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Let --to replace a file that rf did not write.")
-    ] = False,
+    force: Force = False,
     explain: Annotated[bool, Option("--explain", help="Add each row's SHAP values.")] = False,
     model: Annotated[
         str | None, text_option("NAME", "One of the compared models, or best.")
@@ -167,6 +166,26 @@ def predict(
             model=model,
             probability=probability,
         )
+
+
+@app.command()
+@with_shared(but=("target", "task"))
+def impute(
+    shared: Shared,
+    file: Annotated[str, Argument(metavar="FILE", help="The table, or a config that names it.")],
+    to: Annotated[Path, text_option("FILE", "Where to write the filled table, .csv or .xlsx.")],
+    force: Force = False,
+) -> None:
+    """Fill a table's blanks by iterated forests.
+
+    This is for other tools: rf train takes blanks as they are.
+
+    \b
+    Example:
+      rf impute my.csv --to filled.csv
+    """
+    with handled(shared.asks_for_chinese):
+        launch.impute(file, shared, to, force)
 
 
 @app.command()

@@ -76,6 +76,12 @@ def predict(argument: str, shared: Shared, table: Path, to: Path | None, **optio
     _show(result, message("terminal.model_of", source=source.text), *wrote)
 
 
+def impute(table: str, shared: Shared, to: Path, force: bool) -> None:
+    experiment = _experiment("impute", table, replace(shared, no_figures=True))
+    result = experiment.record("impute", shared.out, figures=False, to=to, force=force)
+    _show(result, message("terminal.wrote", path=to))
+
+
 def report(
     sources: Sequence[str | None], shared: Shared, check: bool, refit: bool, cluster: str | None
 ) -> None:
@@ -120,7 +126,7 @@ def _experiment(
 
     source = resolve(argument, name, _overrides(shared, flags, sweeping=name == "sweep"))
     experiment = _opened(source, shared)
-    if source.overridden and name != "data":
+    if source.overridden and name not in ("data", "impute"):
         experiment.session.note(message("fit.overridden"))
     return experiment
 

@@ -57,7 +57,7 @@ def sklearn_trees(forest: Ensemble, sample: Sample, bags: Any) -> list[Any]:
     for number in range(len(trees)):
         tree = trees.part(number, number + 1)
         leaf = reached_nodes(forest.grown.part(number, number + 1), sample.x)[:, 0]
-        strays += np.count_nonzero(leaf != reached_nodes(tree, rounded)[:, 0])
+        strays += int(np.count_nonzero(leaf != reached_nodes(tree, rounded)[:, 0]))
         drawn = bags[0].weights(range(number, number + 1), bags[1])[0]
         state = _state(tree, forest.entropy, sample, leaf, drawn)
         exported.append(Tree(trees.features, np.array([trees.outputs], np.intp), 1))

@@ -41,7 +41,7 @@ def test_each_command_has_an_example_and_its_options_are_listed(name):
     if name != "runs":
         listed |= flags_in(" ".join(row[0] for row in table_rows(shared)))
     real = flags_in(" ".join(flag for option in COMMANDS[name].params for flag in option.opts))
-    assert real <= listed if name == "predict" else real == listed
+    assert real <= listed if name in ("predict", "impute") else real == listed
 
 
 def test_the_config_page_has_every_key_at_its_default():
@@ -82,6 +82,7 @@ train anomaly --trees 5 --set data.rows=100
 sweep bagging --repeats 1 --set "sweep.variance={training_sets: 3, trees: 2, max_features: 1}"
 importance trained --set "importance={select: true, shap: true, per_class: true, repeats: 1}"
 predict trained rows/test.csv --explain
+impute rows/test.csv --to filled.csv
 report trained trained
 """
 

@@ -22,7 +22,12 @@ SPEAKERS |= {"terminal.say", "complain", "notes.append", "warnings.append", "war
 NAMES = {"DejaVu Sans"}
 IN_ENGLISH = {
     # The estimators, some of whose phrases scikit-learn's checks look for.
-    *("estimators/forests.py", "estimators/inputs.py", "estimators/parameters.py"),
+    *(
+        "estimators/forests.py",
+        "estimators/inputs.py",
+        "estimators/parameters.py",
+        "estimators/export.py",
+    ),
     # Why a model file is not valid, which `load` replaces with its own message.
     *("models/ensemble.py", "models/kinds/linear.py", "models/kinds/stacking.py"),
     *("models/kinds/blend.py", "trees/validity.py"),
