@@ -49,14 +49,16 @@ def impute(
         for done, feature in enumerate(order, (rounds - 1) * len(order) + 1):
             rows, others = blank[:, feature], np.delete(filled, feature, axis=1)
             known = _sample(others, x[:, feature], levels, feature)
-            own_seed = derive_seed(seed, "impute", feature)
+            own_seed = derive_seed(seed, "impute", feature, rounds)
             forest = grow_forest(settings, known, seed=own_seed, jobs=jobs)
             guess = known.task.decide(forest.predict(others[rows], jobs), None, None)
             if rounds == 1:  # Later, the other fillings have seen this feature and give it away.
                 errors[feature] = _errors(known, forest.out_of_bag(known.x, jobs))
             else:
-                scale = errors[feature][1] or 1.0
-                move += rows.sum() * _loss(known, guess, filled[rows, feature], scale)
+                before, scale = filled[rows, feature], errors[feature][1] or 1.0
+                move += rows.sum() * _loss(known, guess, before, scale)
+                # Going halfway pools the rounds' trees, and keeps fillings from chasing each other.
+                guess = guess if known.classes else (guess + before) / 2
             filled[rows, feature] = guess
             if progress:
                 progress(done, most * len(order))
