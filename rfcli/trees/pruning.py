@@ -54,8 +54,8 @@ def penalties_to_try(trees: Trees, entropy: bool, count: int) -> Floats:
         found.append(gain[gain > 0])
     if not len(gains := np.concatenate(found)):
         return np.zeros(1)
-    # Smaller penalties would only trim twigs.
-    return np.unique(np.append(0, np.geomspace(np.quantile(gains, 0.25), gains.max(), count - 1)))
+    # Smaller penalties would only trim twigs, and a fold's best split may gain more than these.
+    return np.append(0, np.geomspace(np.quantile(gains, 0.25), 2 * gains.max(), count - 1))
 
 
 def _gains(trees: Trees, weight: Floats, value: Floats, entropy: bool) -> Floats:
