@@ -15,6 +15,8 @@ class Task:
     """Whether `y` holds class codes, and not quantities."""
     is_supervised: bool = True
     """Whether models learn from `y`. Otherwise it only scores them."""
+    is_censored: bool = False
+    """Whether the target is a time to an event. Models then learn its log-rank score, as a risk."""
     metrics: tuple[str, ...]
     """Those that every model is scored by."""
     other_metrics: tuple[str, ...] = ()
@@ -33,6 +35,10 @@ class Task:
     """What tells how many trees are enough."""
     max_features: str
     """What `max_features: auto` stands for."""
+    min_samples_leaf: int = 1
+    """That of a config's forests and trees, unless it says otherwise."""
+    output: str | None = None
+    """What a single column of scores is called, if it does not estimate the target."""
 
     def __repr__(self) -> str:
         return self.name
@@ -46,7 +52,7 @@ class Task:
         """What each column of a model's scores stands for."""
         if self.predicts_classes:
             return tuple(classes)
-        return (str(target) if self.is_supervised else "anomaly score",)
+        return (self.output or str(target),)
 
     def decide(self, scores: Floats, positive: int | None, threshold: float | None) -> Array:
         """(rows,) Class codes, or the values or anomaly scores themselves."""
@@ -108,6 +114,24 @@ ANOMALY = Task(
     row_loss="anomaly_score",
     smooth_loss=None,
     max_features="sqrt",
+    output="anomaly score",
+)
+SURVIVAL = Task(
+    name="survival",
+    has_labels=False,
+    is_censored=True,
+    metrics=("c_index", "integrated_brier"),
+    other_metrics=("risk_rmse",),
+    headline="c_index",
+    quoted_metrics=("integrated_brier",),
+    swept_metrics=("c_index", "risk_rmse"),
+    skill_metric="c_index",
+    chance=0.5,
+    row_loss="squared_error",
+    smooth_loss="risk_rmse",
+    max_features="sqrt",
+    min_samples_leaf=10,  # A curve needs several rows.
+    output="risk score",
 )
 
-TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY)}
+TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY, SURVIVAL)}

@@ -18,6 +18,10 @@ def text_option(metavar: str, description: str) -> Any:
 @dataclass(frozen=True)
 class Shared:
     target: Annotated[str | None, text_option("COLUMN", "The column to predict.")] = None
+    event: Annotated[
+        str | None,
+        text_option("COLUMN", "For survival: whether the target's time ended in the event."),
+    ] = None
     drop: Annotated[
         list[str] | None, text_option("A,B", "Columns to leave out, on top of the config's.")
     ] = None
@@ -26,9 +30,9 @@ class Shared:
         str | None, text_option("COLUMN", "An identifier: no feature, but copied to predictions.")
     ] = None
     sheet: Annotated[str | None, text_option("NAME", "The sheet of a workbook.")] = None
-    task: Annotated[str | None, text_option("TASK", "classification, regression or anomaly.")] = (
-        None
-    )
+    task: Annotated[
+        str | None, text_option("TASK", "classification, regression, survival or anomaly.")
+    ] = None
     trees: Annotated[str | None, text_option("N", "How many trees.")] = None
     max_depth: Annotated[str | None, text_option("N", "The depth limit, or none.")] = None
     max_features: Annotated[

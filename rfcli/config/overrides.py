@@ -16,6 +16,7 @@ from rfcli.words import joined
 
 FLAG_KEYS = {
     "target": "data.target",
+    "event": "data.event",
     "id": "data.id",
     "use": "data.use",
     "sheet": "data.sheet",
@@ -31,11 +32,12 @@ FLAG_KEYS = {
 }
 _SWEEPABLE = ("trees", "max_depth", "max_features")
 _RIVALS: dict[Key, str] = {("data", "path"): "generator", ("data", "generator"): "path"}
-_VERBATIM = ("target", "id", "sheet")
+_VERBATIM = ("target", "event", "id", "sheet")
 _MAPS_TO_LISTS = (("sweep", "grid"), ("data", "missing"), ("data", "where"), ("data", "relabel"))
 _LISTS = (
     *("compare", "metrics", "model.models", "figures.formats", "figures.plane", "data.missing"),
     *(f"data.{key}" for key in COLUMN_LISTS),
+    "model.quantiles",
 )
 
 

@@ -10,9 +10,11 @@ from rfcli.data.settings import DataSettings, SplitSettings
 from rfcli.errors import InputError
 from rfcli.explain.settings import ImportanceSettings
 from rfcli.metrics.names import BASELINE, is_metric
+from rfcli.models.kind import KINDS
 from rfcli.models.settings import ModelSettings
 from rfcli.render.figures.settings import FigureSettings
 from rfcli.settings import Settings
+from rfcli.task import SURVIVAL
 from rfcli.tuning.settings import SweepSettings, Tuning
 
 MAX_COMPARED = 20
@@ -79,6 +81,10 @@ class Config(Settings):
                 given["model"] = {"kind": "isolation"} | model
             elif model.get("kind") == "isolation" and data.get("task", "auto") == "auto":
                 given["data"] = data | {"task": "anomaly"}
+            if data.get("event") is not None or data.get("generator") == "lifetimes":
+                given["model"] = _for_survival(model)
+                others = given.get("compare", [] if model.get("kind") == "tree" else ["tree"])
+                given["compare"] = [_for_survival(other) for other in _as_list(others)]
         return given
 
     @field_validator("compare", mode="before")
@@ -115,6 +121,13 @@ class Config(Settings):
             if not isinstance(name, str) or not is_metric(name):
                 raise InputError.of("setting.metric", name=name)
         return _as_list(given)
+
+
+def _for_survival(model: Any) -> Any:
+    model = {"kind": model} if isinstance(model, str) else model
+    kind = KINDS.get(str(model.get("kind", "forest"))) if isinstance(model, dict) else None
+    is_suited = kind and SURVIVAL in kind.tasks
+    return {"min_samples_leaf": SURVIVAL.min_samples_leaf} | model if is_suited else model
 
 
 def _as_list(given: Any) -> Any:

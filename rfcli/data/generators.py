@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import RandomState
 
-from rfcli.arrays import Floats, Ints
+from rfcli.arrays import Array, Floats, Ints
 from rfcli.data.names import find_name
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
@@ -14,13 +14,14 @@ from rfcli.data.synthetic import POPULATIONS, Points
 from rfcli.errors import InputError
 from rfcli.io.limits import check_shape
 from rfcli.randomness import stream
-from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, TASKS
+from rfcli.survival import round_times
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, SURVIVAL, TASKS
 from rfcli.words import message
 
 TARGET = "y"
 _SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
 _TABLE_KEYS = (
-    *("sheet", "id", "weight", "group", "time", "categorical"),
+    *("sheet", "event", "id", "weight", "group", "time", "categorical"),
     *("transpose", "join", "missing", "where", "fill", "relabel"),
 )
 
@@ -80,8 +81,10 @@ def _noise_column(data: DataSettings, position: int) -> Floats:
     return stream(data.seed, "noise feature", position).normal(size=data.rows)
 
 
-def _describe_target(schema: Schema, data: DataSettings, y: Ints) -> Schema:
+def _describe_target(schema: Schema, data: DataSettings, y: Array) -> Schema:
     natural = REGRESSION if y.dtype.kind == "f" else CLASSIFICATION
+    if data.generator == "lifetimes":
+        natural, schema = SURVIVAL, replace(schema, event="event", horizons=round_times(y))
     count = max(int(y.max()) + 1, 2) if natural.has_labels else 0
     task = TASKS.get(data.task, natural)
     if task != natural and (task, count) != (ANOMALY, 2):

@@ -38,7 +38,7 @@ def column_of_test_table(data: DataSettings, name: str) -> Cells | None:
 
 def add_test_table(dataset: Dataset, source: str, roles: Roles, data: DataSettings) -> None:
     schema, train = dataset.schema, dataset.train
-    extras = {role: name for role, name in roles.special.items() if role not in ("target", "id")}
+    extras = {role: n for role, n in roles.special.items() if role in ("weight", "group", "time")}
     also = [*extras.values(), *data.where]
     replay = Replay.of(schema, *_test_table(data), "data.test_sheet", also, trained_on=data)
     if replay.table.source == source:

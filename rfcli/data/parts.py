@@ -20,6 +20,7 @@ from rfcli.data.seen import SeenRows
 from rfcli.data.suspects import find_suspects
 from rfcli.io.cells import Cells, Text, as_text, join_text
 from rfcli.io.writing import beside
+from rfcli.survival import had_event
 from rfcli.words import Message
 
 
@@ -106,7 +107,7 @@ class Dataset:
             json.dumps([schema.features, schema.level_names, schema.classes]).encode()
         )
         for sample in (part.sample for part in self.parts.values()):
-            for values in (*sample.x.T, sample.y, sample.weight, sample.group, sample.time):
+            for values in (*sample.x.T, sample.truth, sample.weight, sample.group, sample.time):
                 if values is not None:
                     digest.update(np.where(np.isnan(values), np.nan, values + 0.0).data)
         return digest.hexdigest()
@@ -134,6 +135,8 @@ class Dataset:
         schema, cells = self.schema, self._part_of(sample).cells
         ids = self.ids(sample)
         columns: dict[str, Any] = {name: ids[name] for name in ids if name not in schema.features}  # type: ignore[misc]
+        if schema.event is not None:
+            columns[schema.event] = had_event(sample.truth).astype(int)
         for name, kind, values in zip(schema.features, schema.kinds, sample.x.T, strict=True):
             if kind == "category":
                 columns[name] = as_text(cells[name]).strings()
@@ -141,7 +144,7 @@ class Dataset:
                 columns[name] = format_dates(values) if kind == "date" else values
         if schema.target is not None:
             labels = np.array(schema.classes, dtype=object)
-            columns[schema.target] = labels[sample.y] if schema.classes else sample.y
+            columns[schema.target] = labels[sample.y] if schema.classes else sample.observed
         return beside(pd.DataFrame({"row": sample.row}), pd.DataFrame(columns, copy=False))
 
     def all_labelled(self) -> tuple[Schema, Sample]:
@@ -151,7 +154,7 @@ class Dataset:
         train, test = self._labelled
         arrays = {
             name: np.concatenate([values, getattr(test.sample, name)])
-            for name in ("x", "y", "weight", "time", "row")
+            for name in ("x", "truth", "weight", "time", "row")
             if (values := getattr(train.sample, name)) is not None
         }
         if self.group is not None:

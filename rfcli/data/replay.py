@@ -61,7 +61,7 @@ class Replay:
         if options.header == "none":
             table.names = _names_by_position(schema, table)
         named = [find_name(options.id, table.names, "data.id")] if options.id else []
-        optional = [*schema.identifiers, *also, *filter(None, [schema.target])]
+        optional = [*schema.identifiers, *also, *filter(None, [schema.target, schema.event])]
         lookups, names = _needed_joins(features, table.names, trained_on)
         theirs = find_features(schema.columns, names, table.source)
         spare = sorted({*names} - {*theirs.values()})

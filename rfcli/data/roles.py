@@ -20,7 +20,7 @@ class Roles:
     """The settings that name columns, in the table's own spelling."""
 
     special: dict[str, str]
-    """The column of each role that is set: target, id, weight, group, time."""
+    """The column of each role that is set: target, event, id, weight, group, time."""
     dropped: set[str]
     kept: set[str]
     forced: dict[str, Literal["number", "category"]]
@@ -33,7 +33,7 @@ class Roles:
     def of(cls, data: DataSettings, names: list[str]) -> "Roles":
         special = {
             role: find_name(name, names, f"data.{role}")
-            for role in ("target", "id", "weight", "group", "time")
+            for role in ("target", "event", "id", "weight", "group", "time")
             if (name := getattr(data, role)) is not None and (role, name) != ("group", NO_GROUP)
         }
         used, dropped, kept, categorical, numeric = (

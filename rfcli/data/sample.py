@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
+from rfcli.survival import logrank_scores
 from rfcli.task import Task
 
 
@@ -27,6 +28,10 @@ class Sample:
     time: Floats | None = None
     row: Ints | None = None
     """(rows,) Each row's number in its table, from 1."""
+    outcome: Floats | None = None
+    """(rows,) For survival, as `survival.py` holds them. `y` is then their log-rank scores."""
+    horizons: tuple[float, ...] = ()
+    """The times at which a survival curve is given."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -35,6 +40,21 @@ class Sample:
     def outputs(self) -> int:
         """How many columns a model's scores have."""
         return len(self.task.output_names(None, self.classes))
+
+    @property
+    def truth(self) -> Array:
+        """What scores are judged against."""
+        return self.y if self.outcome is None else self.outcome
+
+    @property
+    def observed(self) -> Array:
+        """The target's own column: for survival, the times."""
+        return self.y if self.outcome is None else np.abs(self.outcome)
+
+    def with_truth(self, truth: Array) -> "Sample":
+        if not self.task.is_censored:
+            return replace(self, y=truth)
+        return replace(self, y=logrank_scores(truth, self.weight), outcome=truth)
 
     @property
     def has_two_classes(self) -> bool:
@@ -49,9 +69,10 @@ class Sample:
         return sizes[sizes > 0].tolist()
 
     def take(self, rows: Array | slice) -> "Sample":
-        per_row = ("x", "y", "weight", "group", "time", "row")
-        arrays = {name: getattr(self, name) for name in per_row}
-        return replace(self, **{k: v[rows] for k, v in arrays.items() if v is not None})
+        """Log-rank scores are worked out anew, so that no row that is left out shapes them."""
+        arrays = {name: getattr(self, name) for name in ("x", "weight", "group", "time", "row")}
+        taken = replace(self, **{k: v[rows] for k, v in arrays.items() if v is not None})
+        return taken.with_truth(self.truth[rows])
 
 
 def summable(weight: Floats) -> Floats:

@@ -33,6 +33,11 @@ class Schema:
     unnamed_columns: int = 0
     """How many columns the training table had, if it had no header."""
     cleaning: Cleaning = field(default_factory=Cleaning)
+    event: str | None = None
+    """For survival, the column that says whether the target's time ended in the event."""
+    event_label: str | None = None
+    """The value there that says so, unless it is a usual one."""
+    horizons: tuple[float, ...] = ()
 
     @classmethod
     def of_numbers(cls, names: Sequence[str]) -> "Schema":
@@ -78,8 +83,9 @@ class Schema:
 
         return encode_frame(frame, self.columns, self.decimal, self.cleaning)
 
-    def sample(self, x: Floats, y: Array, **per_row: Any) -> Sample:
-        return Sample(x, self.level_counts, self.task, y, self.classes, self.positive, **per_row)
+    def sample(self, x: Floats, truth: Array, **per_row: Any) -> Sample:
+        shared = self.level_counts, self.task, truth, self.classes, self.positive
+        return Sample(x, *shared, horizons=self.horizons, **per_row).with_truth(truth)
 
     def format_value(self, feature: int, value: float) -> str:
         """A value of `x`, or a threshold, as the table's owner would write it."""

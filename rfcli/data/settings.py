@@ -42,6 +42,7 @@ GeneratorName = Literal[
     "ringnorm",
     "waveform",
     "outliers",
+    "lifetimes",
 ]
 
 
@@ -111,7 +112,8 @@ class DataSettings(FileSettings):
     relabel: dict[Name, Wanted] = Field(default_factory=dict)
 
     target: Name | None = None
-    task: Literal["auto", "classification", "regression", "anomaly"] = "auto"
+    task: Literal["auto", "classification", "regression", "anomaly", "survival"] = "auto"
+    event: Name | None = None
     positive: Name | None = None
     id: Name | None = None
     weight: Name | None = None
@@ -146,6 +148,8 @@ class DataSettings(FileSettings):
             raise InputError.of("setting.one_source")
         if not self.path and (self.test_path or self.test_sheet):
             raise InputError.of("setting.test_alone")
+        if self.event is not None and self.task not in ("auto", "survival"):
+            raise InputError.of("survival.other_task", task=self.task)
         return self
 
 

@@ -8,6 +8,7 @@ from numpy.random import RandomState
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.errors import InputError
 from rfcli.randomness import stream
+from rfcli.survival import as_outcome
 
 Points = tuple[Floats, Array]
 """Features (rows, features), and class codes or quantities (rows,)."""
@@ -161,6 +162,16 @@ def outliers(
     return np.where(y[:, None] == 1, random.uniform(-6, 6, usual.shape), usual), y
 
 
+def lifetimes(rows: int, seed: int, *, features: int = 6) -> Points:
+    """Weibull times whose hazard depends on three features. About a third are censored."""
+    random = RandomState(seed)
+    x = random.normal(size=(rows, max(features, 3)))
+    hazard = np.exp(x[:, 0] + 1.2 * (x[:, 1] > 0) - 0.6 * np.abs(x[:, 2]))
+    time = 24 * (random.exponential(size=rows) / hazard) ** (2 / 3)
+    followed = random.uniform(0, 72, rows)
+    return x[:, :features], as_outcome(np.minimum(time, followed), time <= followed)
+
+
 POPULATIONS: dict[str, Callable[..., Points]] = {
     "rectangle": rectangle,
     "moons": moons,
@@ -173,4 +184,5 @@ POPULATIONS: dict[str, Callable[..., Points]] = {
     "ringnorm": ringnorm,
     "waveform": waveform,
     "outliers": outliers,
+    "lifetimes": lifetimes,
 }

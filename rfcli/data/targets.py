@@ -1,4 +1,4 @@
-"""The target column: classes or quantities, and which class is the positive one."""
+"""The target column: classes and the positive one, quantities, or times to an event."""
 
 import re
 from dataclasses import dataclass, replace
@@ -17,7 +17,8 @@ from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text, as_text
 from rfcli.io.limits import MAX_CLASSES
-from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION
+from rfcli.survival import as_outcome, had_event, round_times
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, SURVIVAL
 from rfcli.text import flow_mapping, listing
 from rfcli.words import Message, message
 
@@ -28,6 +29,8 @@ _YES = re.compile(r"(?i)y(es)?|t(rue)?|pos(itive)?|present|\+|是|有|真|阳性
 _NO = re.compile(
     r"(?i)no?|f(alse)?|neg(ative)?|absent|-|(no[tn]?)[ _-].+|否|假|阴性?|陰性|[无無].*|[不未非].+"
 )
+_EVENT = re.compile(rf"{_YES.pattern}|1|dead|died|death|deceased|event|failed|死亡|发生|复发")
+_CENSORED = re.compile(rf"{_NO.pattern}|0|alive|living|censored|存活|生存|删失|失访")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Target:
 
 
 def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bool) -> Target:
+    if data.event is not None or data.task == "survival":
+        return _learn_outcomes(block, name, data)
     wants_classes = is_categorical or data.task in ("classification", "anomaly")
     forced: Literal["category"] | None = "category" if wants_classes else None
     typed = infer(block, name, forced, data.dates, "cell.stray_target", may_be_dates=False)
@@ -73,7 +78,7 @@ def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
     if not schema.task.has_labels:
         values = encode_column(Column(name, unit=schema.target_unit), block, unseen)
         block.refuse(name, np.isinf(values), "cell.infinite")
-        return values
+        return values if schema.event is None else _outcomes(schema, block, values)
     text = as_text(block.columns[name])
     text = Text.of(
         text.codes, [v if v in schema.classes or not is_blank(v) else "" for v in text.values]
@@ -86,6 +91,54 @@ def encode_target(schema: Schema, block: Block, unseen: Unseen) -> Floats:
 def as_y(schema: Schema, values: Floats) -> Array:
     """Targets as a `Sample` holds them. A missing class becomes 0, a missing quantity stays NaN."""
     return values if not schema.task.has_labels else np.nan_to_num(values).astype(np.intp)
+
+
+def _learn_outcomes(block: Block, name: str, data: DataSettings) -> Target:
+    if data.event is None:
+        raise InputError.of("survival.which_event")
+    event = find_name(data.event, list(block.columns), "data.event")
+    typed = infer(block, name, None, data.dates, "survival.not_time", may_be_dates=False)
+    if typed.column.kind != "number":
+        words = as_text(block.columns[name])
+        faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
+        block.refuse(name, faulty, "survival.not_time")
+        typed = infer(block, name, "number")
+    times, labels = typed.values(slice(None)), learn_levels(as_text(block.columns[event]))
+    block.refuse(name, np.isinf(times), "cell.infinite")
+    label = (
+        None
+        if data.positive is None
+        else find_name(data.positive, labels, "data.positive", "class")
+    )
+    schema = Schema(
+        (), name, SURVIVAL, target_unit=typed.column.unit, event=event, event_label=label
+    )
+    outcome = _outcomes(schema, block, times)
+    known = outcome[~np.isnan(outcome)]
+    _check_variety(block, name, np.unique(np.abs(known))[:2].tolist(), "value")
+    if not (events := int(had_event(known).sum())):
+        raise InputError.of("survival.no_events", source=block.source, event=event)
+    note = message("survival.task", name=name, event=event, events=events, rows=len(known))
+    schema = replace(schema, horizons=round_times(known))
+    return Target(schema, outcome, [note, limits_note([typed])], [])
+
+
+def _outcomes(schema: Schema, block: Block, times: Floats) -> Floats:
+    """NaN where the time or the event is not known."""
+    if schema.event not in block.columns:
+        return times * np.nan
+    block.refuse(str(schema.target), times < 0, "survival.negative")
+    text = as_text(block.columns[schema.event])
+    keys = [level_key(value) for value in text.values]
+    if schema.event_label is None:
+        says = [bool(_EVENT.fullmatch(key)) - bool(_CENSORED.fullmatch(key)) for key in keys]
+        unclear = [not (said or is_blank(key)) for said, key in zip(says, keys, strict=True)]
+        block.refuse(schema.event, text.spread(unclear, False), "survival.not_event")
+    else:
+        event = level_key(schema.event_label).casefold()
+        says = [1 if key.casefold() == event else 0 if is_blank(key) else -1 for key in keys]
+    sign = text.spread(says, 0)
+    return np.where((sign == 0) | np.isnan(times), np.nan, as_outcome(times, sign > 0))
 
 
 def _choose_task(typed: Typed, data: DataSettings) -> tuple[bool, str]:

@@ -12,12 +12,14 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
+from rfcli.metrics.distributions import integrated_brier, pinball
 from rfcli.metrics.estimate import Estimate, mean_of
 from rfcli.metrics.names import BASELINE
 from rfcli.metrics.scores import estimates
 from rfcli.models.model import has_scores
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress
+from rfcli.survival import kaplan_meier
 
 if TYPE_CHECKING:
     from rfcli.models.fitting import Training
@@ -37,30 +39,48 @@ class Scored:
     """The scores before calibration, where there is any."""
     repeats: tuple[Scored, ...] = ()
     """Where these are the answers of several repeats, one after another, each of them."""
+    distribution: Floats | None = None
+    """(rows, points) Quantiles at these levels, or survival at these times."""
+    points: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, model: str, split: str, predictor: Predictor, sample: Sample, jobs: int) -> Scored:
         scores = predictor.scores(sample.x, jobs)
-        predicted = predictor.decide(scores)
+        scored = cls(
+            model, split, sample, scores, predictor.decide(scores),
+            distribution=predictor.distribution(sample.x, jobs), points=predictor.points,
+        )  # fmt: skip
         if split == "train":  # The widths and the calibrator were fitted on these rows.
-            return cls(model, split, sample, scores, predicted)
+            return scored
         raw = None if predictor.calibrator is None else predictor.model.predict(sample.x, jobs)
-        bounds = predictor.bounds(sample.x, scores, jobs)
-        return cls(model, split, sample, scores, predicted, bounds, raw)
+        return replace(scored, bounds=predictor.bounds(sample.x, scores, jobs), raw=raw)
 
     @classmethod
     def out_of_bag(cls, model: str, training: Training, sample: Sample) -> Scored | None:
         scores, predicted = training.out_of_bag, training.out_of_bag_decisions
         if scores is None or predicted is None:
             return None
-        raw = None if training.predictor.calibrator is None else training.raw_out_of_bag
-        return cls(model, "oob", sample, scores, predicted, raw=raw)
+        predictor = training.predictor
+        return cls(
+            model, "oob", sample, scores, predicted,
+            raw=None if predictor.calibrator is None else training.raw_out_of_bag,
+            distribution=training.out_of_bag_distribution, points=predictor.points,
+        )  # fmt: skip
 
     @classmethod
-    def guessing(cls, model: str, split: str, train: Sample, sample: Sample) -> Scored:
+    def guessing(
+        cls, model: str, split: str, train: Sample, sample: Sample, points: tuple[float, ...] = ()
+    ) -> Scored:
         guess = train.task.baseline(train.y, train.weight, len(train.classes))
         scores = np.tile(guess, (len(sample), 1))
-        return cls(model, split, sample, scores, train.task.decide(scores, None, None))
+        scored = cls(model, split, sample, scores, train.task.decide(scores, None, None))
+        if not points:
+            return scored
+        if train.outcome is None:
+            shared = np.quantile(train.y, points, method="inverted_cdf", weights=train.weight)
+        else:
+            shared = kaplan_meier(train.outcome, train.weight, np.array(points))
+        return replace(scored, distribution=np.tile(shared, (len(sample), 1)), points=points)
 
     @property
     def answered(self) -> Bools:
@@ -76,16 +96,18 @@ class Scored:
         sample = replace(self.sample, x=self.sample.x[:, :0]).take(rows)
         bounds = self.bounds and (self.bounds[0][rows], self.bounds[1][rows])
         raw = None if self.raw is None else self.raw[rows]
+        distribution = None if self.distribution is None else self.distribution[rows]
         return Scored(
-            self.model, self.split, sample, self.scores[rows], self.predicted[rows], bounds, raw
-        )
+            self.model, self.split, sample, self.scores[rows], self.predicted[rows], bounds, raw,
+            distribution=distribution, points=self.points,
+        )  # fmt: skip
 
     def estimates(self, extra: Iterable[str] = ()) -> dict[str, Estimate]:
         """The task's metrics and any extra ones, without those that these rows leave undefined."""
         sample = self.sample
         found = estimates(
             sample.task,
-            sample.y,
+            sample.truth,
             self.scores,
             predicted=self.predicted if sample.task.predicts_classes else None,
             positive=sample.positive,
@@ -97,15 +119,28 @@ class Scored:
             inside = (low <= sample.y) & (sample.y <= high)
             found["interval_coverage"] = mean_of(inside, sample.weight)
             found["interval_width"] = mean_of(high - low, sample.weight)
+        found |= self._of_distribution()
         return {name: found[name] for name in found if not np.isnan(found[name].value)}
+
+    def _of_distribution(self) -> dict[str, Estimate]:
+        own, y, weight = self.distribution, self.sample.truth, self.sample.weight_or_ones()
+        if own is None:
+            return {}
+        if self.sample.task.is_censored:
+            return {"integrated_brier": integrated_brier(y, own, self.points, weight)}
+        found = {"pinball": pinball(y, own, np.array(self.points), weight)}
+        if len(self.points) > 1:
+            found["quantile_coverage"] = mean_of((own[:, 0] <= y) & (y <= own[:, -1]), weight)
+        return found
 
 
 def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
     """Guessing, on each held-out split that some model was scored on."""
-    by_split = {part.split: part for part in scored if part.split != "train"}
+    held_out = [part for part in scored if part.split != "train"]
+    by_split = {part.split: part for part in held_out}
     guesses = []
     for split, part in by_split.items() if train.task.is_supervised else ():
-        guess = Scored.guessing(BASELINE, split, train, part.sample)
+        guess = Scored.guessing(BASELINE, split, train, part.sample, held_out[0].points)
         if split == "cv":  # Folds that run forward in time never test the earliest rows.
             guess = replace(guess, scores=guess.scores + 0 * part.scores)
         guesses.append(guess)
@@ -158,4 +193,8 @@ def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:
     if any(part.raw is not None for part in parts):
         raw = gather(lambda part: part.scores if part.raw is None else part.raw)
     scores, predicted = gather(lambda part: part.scores), gather(lambda part: part.predicted, 0)
-    return Scored(parts[0].model, "cv", sample, scores, predicted, bounds, raw)
+    whole = Scored(parts[0].model, "cv", sample, scores, predicted, bounds, raw)
+    if parts[0].distribution is None:
+        return whole
+    distribution = gather(lambda part: np.asarray(part.distribution))
+    return replace(whole, distribution=distribution, points=parts[0].points)

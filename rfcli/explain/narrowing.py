@@ -20,4 +20,6 @@ def for_features(settings: ModelSettings, count: int) -> ModelSettings:
         changes["models"] = [for_features(member, count).model_dump() for member in settings.models]
     if settings.interval:
         changes["interval"] = None
+    if settings.quantiles:
+        changes["quantiles"] = ()
     return settings.updated(changes)

@@ -123,7 +123,7 @@ def _as_row_losses(predictor: Predictor, sample: Sample, scores: Floats, metric:
     weight = sample.weight_or_ones()
     predicted = predictor.decide(scores) if sample.task.predicts_classes else None
     found = estimates(
-        sample.task, sample.y, scores,
+        sample.task, sample.truth, scores,
         predicted=predicted, positive=sample.positive, weight=weight, names=[metric],
     )[metric]  # fmt: skip
     if np.isnan(found.value):

@@ -67,7 +67,9 @@ class TreeRules:
         rows = message("rules.rows", count=round(self._weight[leaf]))
         support = rows if share is None else f"{share:.0%} of {rows}"
         premise = "if " + "\nand ".join(conditions) + "\nthen" if conditions else "always"
-        return f"{premise} {self.schema.target} = {prediction}  ({support})"
+        return (
+            f"{premise} {self.schema.task.output or self.schema.target} = {prediction}  ({support})"
+        )
 
     def _answer(self, node: int) -> tuple[str, float | None]:
         value = self._value[node]

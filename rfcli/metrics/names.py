@@ -11,7 +11,10 @@ BASELINE = "baseline"
 """The name under which guessing is scored."""
 _EQUAL = 1.25
 """Classes count as equal while the largest is at most this many times the smallest."""
-_LOSSES = ("brier", "log_loss", "rmse", "mae", "mse", "rmsle", "mape", "interval_width")
+_LOSSES = (
+    *("brier", "log_loss", "rmse", "mae", "mse", "rmsle", "mape", "interval_width"),
+    *("pinball", "integrated_brier", "risk_rmse"),
+)
 _F_FAMILY = re.compile(r"(precision|recall|f(\d{1,3}(?:\.\d{1,3})?))(?:_(macro|weighted))?")
 
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats
 from rfcli.metrics.classes import Ranking, Tally
+from rfcli.metrics.distributions import c_index
 from rfcli.metrics.estimate import Estimate, average, mean_of, ratio_of, undefined
 from rfcli.metrics.names import f_measure
+from rfcli.survival import logrank_scores
 from rfcli.task import Task
 
 
@@ -46,12 +48,20 @@ def estimates(
     weight = np.ones(len(y)) if weight is None else weight
     if not weight.sum() > 0:
         return {name: undefined(len(y)) for name in names}
+    if task.is_censored:
+        return {name: _of_risks(name, y, scores[:, 0], weight) for name in names}
     if not task.has_labels:
         return {name: _of_quantities(name, y, scores[:, 0], weight) for name in names}
     if not task.is_supervised:
         scores, positive = np.column_stack([-scores[:, 0], scores[:, 0]]), 1
     classes = _Classes(y.astype(np.intp, copy=False), scores, predicted, positive, weight)
     return {name: classes.estimate(name) for name in names}
+
+
+def _of_risks(name: str, outcome: Floats, risk: Floats, weight: Floats) -> Estimate:
+    if name == "risk_rmse":
+        return _of_quantities("rmse", logrank_scores(outcome, weight), risk, weight)
+    return c_index(outcome, risk, weight) if name == "c_index" else undefined(len(risk))
 
 
 def _of_quantities(name: str, y: Floats, predicted: Floats, weight: Floats) -> Estimate:

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from rfcli.arrays import Array, Bools, Floats
+from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.errors import InputError
 from rfcli.models.model import Model
 from rfcli.trees import validity
@@ -59,6 +59,11 @@ class Ensemble:
     @property
     def router(self) -> Router:
         return self.leaves.router
+
+    @cached_property
+    def leaf_of_node(self) -> Ints:
+        """(nodes,) At a leaf, its number among the leaves of all the trees."""
+        return (self.grown.jump == 0).cumsum(dtype=np.uint32) - np.uint32(1)
 
     @property
     def tree_count(self) -> int:

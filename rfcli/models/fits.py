@@ -13,7 +13,7 @@ from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
 from rfcli.errors import InputError
 from rfcli.models.ensemble import Link, apply_link
-from rfcli.models.kind import POSTPROCESS_KEYS
+from rfcli.models.kind import NEIGHBOUR_KEYS, POSTPROCESS_KEYS
 from rfcli.models.model import VALIDATION_SHARE, Model, class_weights, out_of_bag_scores
 from rfcli.models.portfolio import validates_by_folds
 from rfcli.models.settings import ModelSettings, check_task
@@ -143,7 +143,8 @@ class Fits:
 
 
 def _key(settings: ModelSettings) -> _Key:
-    return settings.model_dump_json(exclude={"name", "trees", *POSTPROCESS_KEYS}), settings.trees
+    aside = {"name", "trees", *POSTPROCESS_KEYS, *NEIGHBOUR_KEYS}
+    return settings.model_dump_json(exclude=aside), settings.trees
 
 
 def _fitted_and_validated(

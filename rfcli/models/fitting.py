@@ -10,6 +10,7 @@ from rfcli.arrays import Array, Floats
 from rfcli.data.folds import FoldPlan
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
+from rfcli.models.ensemble import Ensemble
 from rfcli.models.fits import Fits, class_weighted, fit_model
 from rfcli.models.model import (
     Model,
@@ -17,6 +18,7 @@ from rfcli.models.model import (
     out_of_bag_scores,
     out_of_fold_scores,
 )
+from rfcli.models.neighbours import Neighbours
 from rfcli.models.postprocess.decisions import cross_fitted, fit_decisions
 from rfcli.models.postprocess.intervals import fit_widths
 from rfcli.models.predictor import Predictor
@@ -40,6 +42,10 @@ class Training:
     @cached_property
     def raw_out_of_bag(self) -> Floats | None:
         return out_of_bag_scores(self.predictor.model, self.sample, self.jobs)
+
+    @cached_property
+    def out_of_bag_distribution(self) -> Floats | None:
+        return self.predictor.distribution(self.sample.x, self.jobs, out_of_bag=True)
 
     @property
     def out_of_bag(self) -> Floats | None:
@@ -83,6 +89,10 @@ def train(
         settings, model, schema, sample.task, sample.positive, len(sample), low, high,
         threshold=threshold,
     )  # fmt: skip
+    if points := sample.horizons or settings.quantiles:
+        assert isinstance(model, Ensemble)
+        neighbours = Neighbours.of(model, sample.x, sample.truth, sample.weight, jobs)
+        predictor = replace(predictor, neighbours=neighbours, points=points)
     training = Training(predictor, sample, seed, jobs)
     if _learns_decisions(settings) or settings.interval:
         _postprocess(training)

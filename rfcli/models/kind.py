@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, Task
+from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, SURVIVAL, Task
 
 POSTPROCESS_KEYS = ("calibration", "threshold", "interval")
 """The keys that act on a fitted model's scores and leave the model itself alone."""
+NEIGHBOUR_KEYS = ("quantiles", "proximity")
+"""The keys that read more from a forest's leaves, and leave its scores alone."""
 SUPERVISED_KEYS = ("class_weight", *POSTPROCESS_KEYS)
 _OWN = ("transform", *SUPERVISED_KEYS)
 """Only a model with a `link` of its own can undo a transform."""
@@ -50,7 +52,8 @@ class Kind:
 def _forest(keys: tuple[str, ...], **rest: Any) -> Kind:
     return Kind(
         "forest.fit_forest",
-        (*keys, "max_leaves", "pruning", *_OWN),
+        (*keys, "max_leaves", "pruning", *_OWN, *NEIGHBOUR_KEYS),
+        tasks=(CLASSIFICATION, REGRESSION, SURVIVAL),
         averages=True,
         nests=True,
         **rest,

@@ -9,7 +9,9 @@ from rfcli.arrays import Array, Bools, Floats
 from rfcli.data.schema import Schema
 from rfcli.data.seen import SeenRows
 from rfcli.errors import InputError
+from rfcli.models.ensemble import Ensemble
 from rfcli.models.model import HasCoefficients, Model
+from rfcli.models.neighbours import Neighbours
 from rfcli.models.postprocess.calibration import Calibrator
 from rfcli.models.postprocess.intervals import Widths
 from rfcli.models.settings import ModelSettings
@@ -38,6 +40,9 @@ class Predictor:
     widths: Widths | None = None
     seen: SeenRows | None = None
     """Only in a model that is saved, from format 2 on."""
+    neighbours: Neighbours | None = None
+    points: tuple[float, ...] = ()
+    """Where `distribution` is given: the levels of the quantiles, or for survival the times."""
 
     def scores(self, x: Floats, jobs: int = 1) -> Floats:
         """(rows, outputs) Calibrated probabilities, or one column of values or anomaly scores."""
@@ -50,6 +55,14 @@ class Predictor:
     def bounds(self, x: Floats, scores: Floats, jobs: int = 1) -> tuple[Floats, Floats] | None:
         """The prediction interval of each row, if the model has intervals."""
         return self.widths.bounds(x, scores[:, 0], jobs) if self.widths else None
+
+    def distribution(self, x: Floats, jobs: int = 1, out_of_bag: bool = False) -> Floats | None:
+        """(rows, points) Each row's quantiles or survival curve, if the model has any."""
+        if self.neighbours is None:
+            return None
+        assert isinstance(self.model, Ensemble)
+        recipe = self.neighbours.survival if self.task.is_censored else self.neighbours.quantiles
+        return recipe(self.model, x, self.points, jobs, out_of_bag)
 
     def outside(self, x: Floats) -> Bools:
         """(rows, features) Which numbers lie beyond any that were seen in training."""
@@ -67,6 +80,13 @@ class Predictor:
         if not self.task.predicts_classes:
             raise InputError.of("fit.no_probabilities", task=self.task)
         return self._scores_of(frame)
+
+    def predict_distribution(self, frame: "pd.DataFrame") -> Floats:
+        """(rows, points) The quantiles of `model.quantiles`, or the survival curves."""
+        found = self.distribution(self._schema.encode(frame), usable_cores())
+        if found is None:
+            raise InputError.of("neighbours.no_distribution")
+        return found
 
     def coefficients(self) -> list[dict[str, Any]]:
         """A row per output and term of a linear model or of a stack's head; else none."""

@@ -8,6 +8,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     SerializerFunctionWrapHandler,
+    ValidatorFunctionWrapHandler,
     field_validator,
     model_serializer,
     model_validator,
@@ -22,6 +23,7 @@ from rfcli.words import joined, message
 
 MAX_TREES = 100_000
 MAX_STACKED = 20
+MAX_QUANTILES = 200
 
 
 FEATURE_RULES = ("auto", "sqrt", "third", "two_thirds", "log2", "log2+1", "all")
@@ -74,6 +76,8 @@ class ModelSettings(Settings):
     calibration: Literal["platt", "isotonic"] | None = None
     threshold: float | str | None = None
     interval: Share | None = None
+    quantiles: Annotated[tuple[Share, ...], Field(max_length=MAX_QUANTILES)] = ()
+    proximity: bool = False
 
     @property
     def label(self) -> str:
@@ -162,8 +166,15 @@ class ModelSettings(Settings):
             return value
         raise InputError.of("setting.threshold")
 
+    @field_validator("quantiles", mode="wrap")
+    @classmethod
+    def _sort_quantiles(cls, value: Any, check: ValidatorFunctionWrapHandler) -> tuple[float, ...]:
+        return tuple(sorted(set(check([value] if _is_number(value) else value or ()))))
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        if self.proximity and not self.bootstrap and self.sample_fraction == 1:
+            raise InputError.of("neighbours.no_bags")
         if self.class_weight == "balanced_subsample" and not self.takes("bootstrap"):
             raise InputError.of("setting.no_bags", kind=self.kind)
         if self.kind == "sklearn" and self.sample_fraction < 1 and not self.bootstrap:
@@ -173,7 +184,7 @@ class ModelSettings(Settings):
         for member in self.models:
             if not member.traits.is_stackable:
                 raise InputError.of("setting.unstackable", kind=member.kind)
-            if member.is_postprocessed or member.transform:
+            if member.is_postprocessed or member.transform or member.quantiles or member.proximity:
                 raise InputError.of("setting.stack_own")
         return self
 
@@ -210,5 +221,7 @@ def _needs(settings: ModelSettings) -> dict[str, Task]:
     if settings.criterion != "auto":
         squared = settings.criterion == "squared_error"
         needs["criterion"] = REGRESSION if squared else CLASSIFICATION
-    needs |= {key: REGRESSION for key in ("interval", "transform") if getattr(settings, key)}
+    needs |= {
+        key: REGRESSION for key in ("interval", "transform", "quantiles") if getattr(settings, key)
+    }
     return needs

@@ -10,7 +10,7 @@ from rfcli.models.kind import KINDS
 from rfcli.task import Task
 
 FULL_COVERAGE = 0.98
-TOLERANCES = {"brier": 0.01, "rmse": 0.005}
+TOLERANCES = {"brier": 0.01, "rmse": 0.005, "risk_rmse": 0.002}
 """Shares of the lowest loss; half for the root of a squared error."""
 OUT_OF_BAG_FACTOR = 3
 """A row's out-of-bag vote comes from a third of the trees, so too few trees cost thrice as much."""

@@ -75,7 +75,7 @@ def _run(trial: Trial, bench: Bench, training: Training) -> list[Measure]:
         parts["test"] = bench.test
     measures = [
         measure
-        for stage, scored in _answers(trial, training, parts)
+        for stage, scored in _answers(trial, training, parts, bench.metrics)
         for measure in _measures(stage, scored, bench.metrics)
     ]
     if trial.cross_validate:
@@ -93,11 +93,12 @@ def has_out_of_bag(settings: ModelSettings, sample: Sample) -> bool:
 
 
 def _answers(
-    trial: Trial, training: Training, parts: dict[str, Sample]
+    trial: Trial, training: Training, parts: dict[str, Sample], metrics: tuple[str, ...] = ()
 ) -> Iterator[tuple[int, Scored]]:
     """Each stage's answers on each part of the rows."""
     model = training.predictor.model
-    if isinstance(model, Ensemble) and not trial.settings.is_postprocessed:
+    needs_more = trial.settings.is_postprocessed or "integrated_brier" in metrics
+    if isinstance(model, Ensemble) and not needs_more:
         for stage, split, scores in _staged(trial, model, parts, training.jobs):
             decisions = training.predictor.decide(scores)
             yield stage, Scored(trial.model, split, parts[split], scores, decisions)
@@ -130,13 +131,15 @@ def _cut(training: Training, settings: ModelSettings) -> Training:
     if settings == training.predictor.settings or not isinstance(model, Ensemble):
         return training
     first = model.first(settings.trees)
+    if settings.max_depth != training.predictor.settings.max_depth:
+        first = first.cut(settings.max_depth)
     return train(settings, training.sample, seed=training.seed, jobs=training.jobs, model=first)
 
 
 def _cross_validated(trial: Trial, bench: Bench, jobs: int) -> Iterator[Scored]:
     def answer(fitted: Sample, held: Sample) -> dict[int, Scored]:
         training = train(trial.settings, fitted, seed=trial.seed, jobs=jobs)
-        return dict(_answers(trial, training, {"cv": held}))
+        return dict(_answers(trial, training, {"cv": held}, bench.metrics))
 
     folds = FoldPlan.of(bench.split).cross_fit(bench.train, answer)
     for stage in range(len(trial.stages)):
@@ -147,12 +150,12 @@ def _measures(stage: int, scored: Scored, metrics: tuple[str, ...]) -> list[Meas
     voted = scored.voted()
     sample = voted.sample
     found = score(
-        sample.task, sample.y, voted.scores, predicted=voted.predicted,
+        sample.task, sample.truth, voted.scores, predicted=voted.predicted,
         positive=sample.positive, weight=sample.weight, names=metrics,
     )  # fmt: skip
     if scored.split == "oob":
         found["coverage"] = len(sample) / len(scored.sample)
-    if voted.bounds is not None:
+    if voted.bounds is not None or voted.distribution is not None:
         found |= {name: each.value for name, each in voted.estimates().items()}
     return [
         Measure(stage, scored.split, name, float(value))

@@ -1,5 +1,7 @@
 """The columns, the split, and the bags that would be drawn from it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ from rfcli.models.kinds.forest import bags_for
 from rfcli.models.settings import ModelSettings
 from rfcli.runs.folder import CONFIG
 from rfcli.runs.record import Summary
+from rfcli.task import REGRESSION
 from rfcli.words import joined, message
 
 SHOWN_COLUMNS = 60
@@ -49,6 +52,11 @@ def compute(draft: Draft) -> DataSummary:
     if dataset.schema.features:
         schema, every_row = (
             (dataset.schema, dataset.train) if dataset.has_test_table else dataset.all_labelled()
+        )
+        every_row = (
+            replace(every_row, task=REGRESSION, y=every_row.observed, outcome=None)
+            if schema.event
+            else every_row
         )
         draft.tables["summary"] = summary_table(schema, every_row)
         draft.tables["associations"] = association_table(
@@ -98,7 +106,7 @@ def _sum_up_sheets(draft: Draft, several: SeveralSheets) -> None:
 def _examples(dataset: Dataset, name: str) -> Examples:
     schema, train = dataset.schema, dataset.train
     if name == schema.target and not schema.classes:
-        return Examples(ends=[f"{train.y.min():.6g}", f"{train.y.max():.6g}"])
+        return Examples(ends=[f"{train.observed.min():.6g}", f"{train.observed.max():.6g}"])
     if name not in schema.features:
         return Examples()
     at = schema.features.index(name)

@@ -13,6 +13,7 @@ import pandas as pd
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.predict.destination import answer_writer
 from rfcli.analyses.predict.scoreboard import Reservoir, Scoreboard
+from rfcli.analyses.predict.similar import Similar
 from rfcli.analyses.result import Result
 from rfcli.analyses.session import Session
 from rfcli.analyses.train.search import BEST, best_label
@@ -21,7 +22,7 @@ from rfcli.config.saving import input_paths
 from rfcli.data.replay import Replay
 from rfcli.data.settings import NO_GROUP, DataSettings
 from rfcli.errors import InputError
-from rfcli.evaluation.tables import prediction_table
+from rfcli.evaluation.tables import actual_columns, prediction_table
 from rfcli.explain.shap_tables import shap_scale, shap_table
 from rfcli.io.cells import Block, as_text
 from rfcli.io.writing import Append, beside
@@ -69,6 +70,7 @@ class _Pass:
     outputs: dict[str, _Output]
     answers: Append | None
     as_probability: bool
+    similar: Similar | None
     is_keyed: bool | None = None
     """Whether the first identifier alone tells the rows apart, as far as the first block shows."""
     outside_rows: int = 0
@@ -79,6 +81,7 @@ class _Pass:
         schema = self.replay.schema
         per_row = max(len(schema.classes), 1)
         per_row *= len(schema.features) if "shap" in self.outputs else 4
+        per_row += len(self.predictor.points)
         for block in self.replay.blocks():
             yield from block.cut(max(1, _BLOCK_VALUES // per_row))
 
@@ -87,11 +90,14 @@ class _Pass:
         x, targets = self.replay.encode(block)
         scores = predictor.scores(x, self.jobs)
         bounds = predictor.bounds(x, scores, self.jobs)
-        self.scoreboard.add(block, x, targets, scores, bounds)
-        table = prediction_table(schema, scores, predictor.decide(scores), bounds)
+        distribution = predictor.distribution(x, self.jobs)
+        self.scoreboard.add(block, x, targets, scores, bounds, distribution)
+        table = prediction_table(
+            schema, scores, predictor.decide(scores), bounds, distribution, predictor.points
+        )
         table.insert(0, "row", block.row_numbers)
         if schema.target in block.columns:
-            table.insert(2, "actual", self._actual(block, targets))
+            table = beside(table, pd.DataFrame(self._actual(block, targets)), at=2)
         table["outside"] = self._name_outside(predictor.outside(x))
         ids = pd.DataFrame(
             {n: as_text(block.columns[n]).strings() for n in self.replay.identifiers}
@@ -99,6 +105,8 @@ class _Pass:
         self.outputs["predictions"].add(beside(table, ids, at=1))
         if "shap" in self.outputs:
             self.outputs["shap"].add(shap_table(predictor, x, block.row_numbers, self.jobs))
+        if self.similar:
+            self.outputs["similar"].append(self.similar.table(x, block.row_numbers, self.jobs))
         if self.answers:
             # A subject or a date that repeats does not say which row is meant.
             if self.is_keyed is None:
@@ -109,19 +117,19 @@ class _Pass:
     def _answers(self, prediction: pd.Series, scores: Floats) -> pd.DataFrame:
         schema = self.replay.schema
         if not self.as_probability:
-            return prediction.to_frame(str(schema.target) if schema.task.is_supervised else "score")
+            return prediction.to_frame("score" if schema.task.output else str(schema.target))
         if schema.positive is None:
             return pd.DataFrame(scores, columns=list(schema.classes))
         return pd.DataFrame({schema.target: scores[:, schema.positive]})
 
-    def _actual(self, block: Block, targets: Floats) -> Array:
+    def _actual(self, block: Block, targets: Floats) -> dict[str, Any]:
         schema = self.replay.schema
         if not schema.task.has_labels:
-            return targets
+            return actual_columns(schema, targets)
         written = as_text(block.columns[str(schema.target)]).strings()
         known = ~np.isnan(targets)
         written[known] = np.array(schema.classes, dtype=object)[targets[known].astype(np.intp)]
-        return written
+        return {"actual": written}
 
     def _name_outside(self, outside: Bools) -> Array:
         """For each row, the first few features that lie beyond the training range."""
@@ -169,6 +177,7 @@ def compute(
     if probability and to is None:
         raise InputError.of("predict.probability_to")
     scale = shap_scale(predictor) if explain else ""
+    similar = Similar.of(session, trained, predictor) if explain else None
     group = [predictor.seen.group] if predictor.seen and predictor.seen.group else []
     replay = Replay.of(predictor.schema, table, reading, "data.sheet", group, session.config.data)
     scoreboard = Scoreboard(predictor, knows_rows=reading.group != NO_GROUP)
@@ -179,8 +188,11 @@ def compute(
             in_use = [table, *(path for _, path in input_paths(session.config))]
             answers = files.enter_context(answer_writer(to, force, in_use, draft.folder))
         names = ["predictions", "shap"] if explain else ["predictions"]
+        names += ["similar"] if similar else []
         outputs = {name: _Output(files.enter_context(draft.stream(name))) for name in names}
-        work = _Pass(predictor, replay, scoreboard, session.jobs, outputs, answers, probability)
+        work = _Pass(
+            predictor, replay, scoreboard, session.jobs, outputs, answers, probability, similar
+        )
         _predict_all(session, work)
     for name, output in outputs.items():
         if output.sample.is_partial:

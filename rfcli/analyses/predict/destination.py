@@ -14,6 +14,7 @@ from rfcli.runs.folder import RECORD, RunFolder, read_log
 _OWN_TABLES = (
     *("predictions", "predictions_sample", "shap", "shap_sample"),
     *("metrics", "class_metrics", "confusion_matrix", "curves"),
+    *("quantiles", "risk_groups", "similar"),
 )
 
 

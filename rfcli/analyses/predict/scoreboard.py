@@ -9,7 +9,13 @@ from rfcli.arrays import Floats
 from rfcli.data.rows import in_known_group
 from rfcli.data.targets import as_y
 from rfcli.evaluation.scoring import Scored
-from rfcli.evaluation.tables import class_table, confusion_table, curve_table, metrics_table
+from rfcli.evaluation.tables import (
+    class_table,
+    confusion_table,
+    curve_table,
+    distribution_tables,
+    metrics_table,
+)
 from rfcli.io.cells import Block
 from rfcli.models.predictor import Predictor
 from rfcli.randomness import stream
@@ -23,7 +29,8 @@ class Scoreboard:
     def __init__(self, predictor: Predictor, knows_rows: bool) -> None:
         self.predictor = predictor
         self.kept = Reservoir(_MOST_ROWS, _MOST_VALUES)
-        """Columns: whether training had such features, the target, the scores, and any bounds."""
+        """Columns: whether training had such features, the target, the scores, any bounds,
+        and any distribution."""
         self.seen = predictor.seen if knows_rows else None
         self.matches = self.members = 0
 
@@ -34,6 +41,7 @@ class Scoreboard:
         targets: Floats,
         scores: Floats,
         bounds: tuple[Floats, Floats] | None,
+        distribution: Floats | None = None,
     ) -> None:
         scored, matches = ~np.isnan(targets), np.zeros(len(x), bool)
         if self.seen and scored.any():
@@ -41,7 +49,8 @@ class Scoreboard:
             self.members, scored = self.members + int(members.sum()), scored & ~members
             matches = self.seen.matches(x) & scored
         self.matches += int(matches.sum())
-        values = np.column_stack([matches, targets, scores, *(bounds or ())])
+        more = [*(bounds or ()), *([] if distribution is None else [distribution])]
+        values = np.column_stack([matches, targets, scores, *more])
         self.kept.add(pd.DataFrame(values[scored]))
 
     @property
@@ -66,7 +75,7 @@ class Scoreboard:
         if not len(self.rows):
             return {}
         scored = self._scored()
-        tables = {"metrics": metrics_table([scored], extra_metrics)}
+        tables = {"metrics": metrics_table([scored], extra_metrics)} | distribution_tables(scored)
         if scored.sample.task.has_labels:
             tables["curves"] = curve_table([scored])
         if scored.sample.task.predicts_classes:
@@ -79,11 +88,23 @@ class Scoreboard:
         schema = predictor.schema
         assert schema is not None
         targets, scores, bounds = values[:, 0], values[:, 1:], None
+        distribution = None
+        if count := len(predictor.points):
+            scores, distribution = scores[:, :-count], scores[:, -count:]
         if predictor.widths is not None:
             scores, bounds = scores[:, :-2], (scores[:, -2], scores[:, -1])
         sample = schema.sample(values[:, :0], as_y(schema, targets))
         label = predictor.settings.label
-        return Scored(label, "test", sample, scores, predictor.decide(scores), bounds)
+        return Scored(
+            label,
+            "test",
+            sample,
+            scores,
+            predictor.decide(scores),
+            bounds,
+            distribution=distribution,
+            points=predictor.points,
+        )
 
 
 class Reservoir:

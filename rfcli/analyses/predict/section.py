@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from rfcli.analyses.predict.compute import PredictSummary, compute
+from rfcli.analyses.predict.similar import SIMILAR_ROWS
 from rfcli.analyses.result import Analysis, Result
+from rfcli.analyses.train import neighbours
 from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables
 from rfcli.render.document import DisplayTable, Section
 from rfcli.render.figures.plot import Plot
@@ -13,7 +15,7 @@ _SHOWN_ROWS, _SHOWN_COLUMNS = 5, 7
 
 
 def section(result: Result[PredictSummary], say: Prose) -> Section:
-    summary, tables = result.summary, list(score_tables(result, say))
+    summary, tables = result.summary, [*score_tables(result, say), *neighbours.tables(result, say)]
     if "predictions" in result.tables:
         first_rows = result.contents.table("predictions", _SHOWN_ROWS).drop(columns="outside")
         shown = first_rows.iloc[:, :_SHOWN_COLUMNS].dropna(axis=1, how="all")
@@ -28,6 +30,7 @@ def section(result: Result[PredictSummary], say: Prose) -> Section:
             rows=summary.scored_rows, total=summary.scorable_rows) * bool(summary.scored_rows),
         say("text.shap", rows=summary.predicted_rows, scale=say.term("scale", summary.shap_scale))
         * bool(summary.shap_scale),
+        say("neighbours.similar", count=SIMILAR_ROWS) * ("similar" in result.tables),
     ]  # fmt: skip
     return Section(
         say("section.predict"), quality(result, say), list(filter(None, texts)), tables=tables
@@ -35,7 +38,13 @@ def section(result: Result[PredictSummary], say: Prose) -> Section:
 
 
 def plots(result: Result[PredictSummary]) -> Iterator[Plot[PredictSummary]]:
-    yield from result.plot("predictions", "predictions")
+    if result.setup.task.is_censored:
+        yield from result.plot(
+            "survival_curves", "predictions", painter=f"{neighbours.PAINTERS}.survival_curves"
+        )
+    else:
+        yield from result.plot("predictions", "predictions")
+    yield from neighbours.plots(result)
     yield from score_plots(result)
     yield from result.plot("shap", "shap", painter="importance.figures.shap")
 

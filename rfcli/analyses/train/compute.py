@@ -9,15 +9,17 @@ import pandas as pd
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.session import Session
 from rfcli.analyses.train.illustrations import illustrate
+from rfcli.analyses.train.proximity import proximity_table
 from rfcli.analyses.train.search import best_label, contenders, member_table, members_of
 from rfcli.data.sample import Sample
 from rfcli.evaluation.scoring import Scored, baselines
 from rfcli.evaluation.tables import (
-    as_written,
+    actual_columns,
     class_table,
     comparison_table,
     confusion_table,
     curve_table,
+    distribution_tables,
     metrics_table,
     prediction_table,
     reliability_table,
@@ -70,7 +72,13 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
 
     draft.tables |= _score_tables(session, draft.held_out)
     draft.tables |= _predictions(session, main, _row_by_row(session, scored))
+    # Repeats would count each row several times among those at risk.
+    draft.tables |= distribution_tables(
+        scored.repeats[0] if scored.repeats and main.task.is_censored else scored
+    )
     draft.tables |= _model_tables(trainings)
+    if config.model.proximity:
+        draft.tables["proximity_map"] = proximity_table(session, trainings[config.model.label])
     if len(members_table := member_table(session, models)):
         draft.tables["members"] = members_table
     regions = illustrate(draft, trainings)
@@ -203,11 +211,13 @@ def _predictions(
 
 def _rows(session: Session, scored: Scored, labelled: bool) -> pd.DataFrame:
     schema, sample = session.dataset.schema, scored.sample
-    table = prediction_table(schema, scored.scores, scored.predicted, scored.bounds)
+    table = prediction_table(
+        schema, scored.scores, scored.predicted, scored.bounds, scored.distribution, scored.points
+    )
     table.insert(0, "row", sample.row)
     table.insert(2, "split", scored.split)
     if labelled:
-        table.insert(3, "actual", as_written(schema, sample.y))
+        table = beside(table, pd.DataFrame(actual_columns(schema, sample.truth)), at=3)
     return beside(table, session.dataset.ids(sample), at=1)[scored.answered]
 
 

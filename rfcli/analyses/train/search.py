@@ -9,6 +9,7 @@ import pandas as pd
 from rfcli.analyses.session import Session
 from rfcli.models import portfolio
 from rfcli.models.fits import class_weighted
+from rfcli.models.kind import KINDS
 from rfcli.models.kinds.blend import Blend, Member, Validation
 from rfcli.models.settings import ModelSettings
 
@@ -30,7 +31,7 @@ _MEMBER_COLUMNS = [
 def contenders(session: Session) -> list[ModelSettings]:
     """The models that `search` adds. `auto` is first, as it fits the others side by side."""
     config, sample = session.config, session.dataset.train
-    if not config.search or not sample.task.is_supervised:
+    if not config.search or sample.task not in KINDS["auto"].tasks:
         return []
     blends = [ModelSettings(kind=kind) for kind in ("auto", "tuned_forest")]
     models = [*blends, portfolio.boosting(sample), ModelSettings(kind="linear")]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rfcli.analyses.result import Analysis, Result
-from rfcli.analyses.train import choices, decisions
+from rfcli.analyses.train import choices, decisions, neighbours
 from rfcli.analyses.train.compute import TrainSummary, compute
 from rfcli.analyses.train.methods import methods
 from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables, spread
@@ -26,6 +26,7 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
     answers += choices.answers(result, say)
     tables += decisions.tables(result, say)
     tables += choices.member_tables(result, say)
+    tables += neighbours.tables(result, say)
     if unusual is not None:
         answers.insert(0, _which_rows(unusual, say))
         tables.insert(0, _anomalies(unusual, say))
@@ -40,7 +41,12 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
             *decisions.texts(result, say),
         ],
         tables=tables,
-        methods=[*methods(result, say), *spread(result, say), *decisions.slope(result, say)],
+        methods=[
+            *methods(result, say),
+            *spread(result, say),
+            *decisions.slope(result, say),
+            *neighbours.methods(result, say),
+        ],
         rules="\n".join(shown + ["…"] * (len(rules) > _RULE_LINES)),
     )
 
@@ -53,6 +59,7 @@ def plots(result: Result[TrainSummary]) -> Iterator[Plot[TrainSummary]]:
     if result.scores is not None and result.scores.held_out["model"].nunique() > 1:
         yield from plot("models", "leaderboard", "metrics", "comparison")
     yield from score_plots(result)
+    yield from neighbours.plots(result)
     yield from plot("classes", "thresholds", "thresholds")
     yield from plot("models", "repeats", "repeats")
     yield from plot("models", "regions", "regions", "region_points")

@@ -95,6 +95,10 @@ def _validate(predictor: Predictor) -> None:
     bags = model.bags if isinstance(model, Ensemble) else None
     if predictor.widths:
         predictor.widths.errors.validate(features)
+    if predictor.neighbours and not (
+        isinstance(model, Ensemble) and predictor.neighbours.fits(model) and predictor.points
+    ):
+        raise ValueError("the leaves do not match the trees")
     x = np.repeat([[0.0], [1.0], [np.nan]], features, axis=1)
     scores = predictor.scores(x)
     answers = (predictor.decide(scores), *(predictor.bounds(x, scores) or ()))

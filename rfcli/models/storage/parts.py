@@ -18,6 +18,7 @@ from rfcli.models.ensemble import Ensemble
 from rfcli.models.kinds.blend import Blend
 from rfcli.models.kinds.linear import Linear, Scaling
 from rfcli.models.kinds.stacking import Stack
+from rfcli.models.neighbours import Neighbours
 from rfcli.models.postprocess.calibration import Calibrator, Polyline, Sigmoid
 from rfcli.models.postprocess.intervals import Widths
 from rfcli.models.predictor import Predictor
@@ -31,7 +32,7 @@ CLASSES: dict[str, type] = {
     "Predictor": Predictor, "Ensemble": Ensemble, "Trees": Trees, "Bags": Bags, "Linear": Linear,
     "Scaling": Scaling, "Stack": Stack, "Blend": Blend,
     "Calibrator": Calibrator, "Sigmoid": Sigmoid,
-    "Polyline": Polyline, "Widths": Widths, "SeenRows": SeenRows,
+    "Polyline": Polyline, "Widths": Widths, "SeenRows": SeenRows, "Neighbours": Neighbours,
     "Schema": Schema, "Column": Column, "Cleaning": Cleaning, "Choice": Choice,
 }  # fmt: skip
 """By their stored names."""
