@@ -11,9 +11,9 @@ data:
 
 model:
   kind: forest
-  min_samples_leaf: 10   # the default for survival
+  min_samples_leaf: 5    # the default for survival
 
 sweep:
   grid:
-    min_samples_leaf: [3, 10, 30]
+    min_samples_leaf: [2, 5, 15, 40]
   repeats: 2

@@ -20,15 +20,17 @@ def had_event(outcome: Floats) -> Bools:
 
 
 def logrank_scores(outcome: Floats, weight: Floats | None = None) -> Floats:
-    """The event flag less the Nelson-Aalen hazard at the row's time.
+    """Peto and Peto's: the share of the rows that outlast a row, less the share that it outlasts.
 
-    The squared-error split of these scores is the log-rank split, but for its variance term.
+    Their squared-error split is a weighted log-rank test's, but for the variance term. The plain
+    test's scores have a long tail, which ranks worse on small tables.
     """
     known, event = ~np.isnan(outcome), had_event(outcome)
     weight = known * (1.0 if weight is None else weight)
     step = np.unique_inverse(np.abs(np.nan_to_num(outcome)))[1]
     hazard = _hazard(np.bincount(step, weight * event), np.bincount(step, weight))
-    return np.where(known, event - hazard.cumsum()[step], np.nan)
+    curve = np.r_[1, (1 - hazard).cumprod()]
+    return np.where(known, curve[step + 1] + event * curve[step] - 1, np.nan)
 
 
 def round_times(outcome: Floats) -> tuple[float, ...]:

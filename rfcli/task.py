@@ -130,7 +130,7 @@ SURVIVAL = Task(
     row_loss="squared_error",
     smooth_loss="risk_rmse",
     max_features="sqrt",
-    min_samples_leaf=10,  # A curve needs several rows.
+    min_samples_leaf=5,  # A curve needs several rows.
     output="risk score",
 )
 

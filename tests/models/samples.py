@@ -9,6 +9,7 @@ from rfcli.data.schema import Schema
 from rfcli.data.seen import SeenRows
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
+from rfcli.survival import as_outcome
 from rfcli.task import TASKS
 
 COLUMNS = (Column("a"), Column("b"), Column("colour", "category", ("red", "green", "blue", "grey")))
@@ -16,6 +17,8 @@ COLUMNS = (Column("a"), Column("b"), Column("colour", "category", ("red", "green
 
 def schema_for(task, classes=2, positive=1):
     task = TASKS[str(task)]
+    if task.is_censored:
+        return Schema(COLUMNS, "y", task, event="died", horizons=(0.5, 1.0, 2.0))
     if not task.predicts_classes:
         return Schema(COLUMNS, "y", task)
     return Schema(COLUMNS, "y", task, tuple("pqrs"[:classes]), positive if classes == 2 else None)
@@ -29,6 +32,9 @@ def mixed(task="classification", rows=200, classes=2, seed=0):
     x[random.random(rows) < 0.1, 1] = np.nan
     if task == "classification":
         y = np.digitize(y, [0] if classes == 2 else np.linspace(-0.7, 0.7, classes - 1))
+    if task == "survival":
+        time, followed = np.exp(-y).round(1), random.exponential(4, rows).round(1)
+        y = as_outcome(np.minimum(time, followed), time <= followed)
     if task == "anomaly":
         y = np.zeros(rows, int)
     return schema_for(task, classes).sample(x, y)
@@ -64,6 +70,8 @@ STORABLE = {
         {"trees": 4, "calibration": "platt", "threshold": "f1", "class_weight": "balanced"},
     ),
     "intervals": ({"task": "regression"}, {"kind": "extra_trees", "trees": 2, "interval": 0.8}),
+    "quantiles": ({"task": "regression"}, {"trees": 3, "quantiles": [0.1, 0.5, 0.9]}),
+    "survival": ({"task": "survival"}, {"trees": 3, "min_samples_leaf": 5}),
     "boosting": ({"classes": 3}, {"kind": "boosting", "trees": 3, "max_depth": 2}),
     "adaboost": ({}, {"kind": "adaboost", "trees": 4}),
     "isolation": ({"task": "anomaly"}, {"kind": "isolation", "trees": 3}),
@@ -83,4 +91,8 @@ def storable(name):
 
 def answers(predictor, x):
     scores = predictor.scores(x)
-    return np.column_stack([scores, predictor.decide(scores), *(predictor.bounds(x, scores) or ())])
+    more = [
+        *(predictor.bounds(x, scores) or ()),
+        *[predictor.distribution(x)] * bool(predictor.points),
+    ]
+    return np.column_stack([scores, predictor.decide(scores), *more])

@@ -29,7 +29,7 @@ def risk_groups(canvas: Canvas, plot: Plot) -> None:
 def survival_curves(canvas: Canvas, plot: Plot) -> None:
     axes, table = _survival_panel(canvas, plot), plot.tables["predictions"]
     rows = thinned(table, MAX_CURVES)
-    curves = rows.loc[:, "prediction":].filter(regex=r"^s_\d")  # type: ignore[misc]
+    curves = rows.loc[:, "prediction":].filter(regex=r"^s_\d")
     time, risk = np.r_[0, curves.columns.str[2:].astype(float)], numbers(rows["prediction"])
     shades = axes.scatter(0 * risk, 1 + 0 * risk, 0, risk, cmap=theme.QUANTITIES)
     for curve, colour in zip(curves.to_numpy(float), shades.to_rgba(risk), strict=True):
