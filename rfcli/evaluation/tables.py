@@ -1,6 +1,7 @@
 """Scored rows as the tables of a run."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,8 @@ def comparison_table(
     rows = []
     for other in others:
         shared = main.answered & other.answered
+        if other.points != main.points:  # Losses at other quantiles cannot be compared.
+            other = replace(other, distribution=None)
         ours, theirs = main.keep(shared), other.keep(shared).estimates(extra)
         group = ours.sample.group
         rows += [

@@ -46,6 +46,34 @@ def race(case, seed, jobs):
     return found
 
 
+def bounds(case, seed, jobs):
+    """(2, 2) Coverage and width: of `interval`, and of quantiles widened to cover out of bag."""
+    sample, x, y = (
+        as_sample(case.x[:8000], case.y[:8000].astype(float), False),
+        case.x_test,
+        case.y_test,
+    )
+    training = train(
+        ModelSettings(interval=0.9, quantiles=(0.05, 0.95)), sample, seed=seed, jobs=jobs
+    )
+    predictor, (low, high) = training.predictor, training.out_of_bag_distribution.T
+    margin = np.quantile(np.maximum(low - sample.y, sample.y - high), 0.9, method="higher")
+    both = (
+        predictor.bounds(x, predictor.scores(x)),
+        (predictor.distribution(x) + np.array([-margin, margin])).T,
+    )
+    return [(np.mean((low <= y) & (y <= high)), np.mean(high - low)) for low, high in both]
+
+
+def intervals(given):
+    table = Table("table", "inside the interval", "inside the quantiles", "their width ÷ its")
+    for name in given.cases or TABLES:
+        seeds = range(given.rounds)
+        found = [bounds(table_case(given.tables, name, seed), seed, given.jobs) for seed in seeds]
+        inside, width = np.mean(found, axis=0).T
+        table.row(name, *(f"{share:.1%}" for share in inside), float(width[1] / width[0]))
+
+
 def memory():
     """Of fitting 20 trees and predicting as many rows again."""
     table = Table("rows", "peak MB", "bytes per row")
@@ -61,9 +89,12 @@ def memory():
 def main():
     parser = options(__doc__)
     parser.add_argument("--memory", action="store_true")
+    parser.add_argument("--intervals", action="store_true")
     given = parser.parse_args()
     if given.memory:
         return memory()
+    if given.intervals:
+        return intervals(given)
     table = Table("table", "loss ÷ theirs", "inside 90%", "theirs", "× fit and predict")
     for name in given.cases or TABLES:
         case = partial(table_case, given.tables, name)

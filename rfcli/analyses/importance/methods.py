@@ -10,6 +10,7 @@ from rfcli.analyses.session import Session
 from rfcli.arrays import Bools, Ints
 from rfcli.data.folds import FoldPlan, possible_folds
 from rfcli.data.sample import Sample
+from rfcli.errors import InputError
 from rfcli.explain.conditional import stand_ins
 from rfcli.explain.effects import Effects, chosen_rows
 from rfcli.explain.losses import ROW_LOSSES
@@ -32,6 +33,8 @@ def chosen_metric(settings: ImportanceSettings, task: Task) -> str:
     if settings.metric in ("auto", task.row_loss):
         return task.row_loss
     check_metric(settings.metric, task, "importance.metric")
+    if settings.metric == "integrated_brier":
+        raise InputError.of("survival.no_brier")
     return "squared_error" if settings.metric == "mse" else settings.metric
 
 

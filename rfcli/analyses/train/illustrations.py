@@ -58,6 +58,8 @@ def _add_trees(draft: Draft, trainings: dict[str, Training]) -> None:
 def _plane(session: Session, main: Training) -> list[int] | None:
     wanted, schema = session.config.figures.plane, session.dataset.schema
     if schema.task.is_censored:  # A row's time is on no scale that a map of risk could share.
+        if wanted != "auto":
+            session.warn(message("survival.no_plane"))
         return None
     if wanted == "auto":
         return leading_plane(
