@@ -7,6 +7,7 @@ import pytest
 from rfcli import Experiment
 from rfcli.data.synthetic import lifetimes
 from rfcli.runs.folder import RunFolder
+from tests.figures.inspection import inspect
 from tests.running import rf
 
 SURVIVAL = ("--target", "days", "--event", "died", "--trees", 20)
@@ -133,6 +134,12 @@ def test_the_map_parts_the_classes_and_the_outliers_are_the_wrong_labels():
 def test_the_map_shows_no_classes_in_noise():
     table = proximity_map(lambda frame: frame.index % 2)
     assert table[["x", "y"]].corrwith(table["actual"].astype(int)).abs().max() < 0.25
+
+
+def test_the_figures_are_drawn_with_no_fault():
+    study = Experiment("survival", data={"rows": 120}, model={"trees": 5, "proximity": True})
+    plots = [plot for plot in study.train().plots if plot.name in ("risk_groups", "proximity_map")]
+    assert [inspect(plot)[1] for plot in plots] == [[], []]
 
 
 def test_similar_rows_need_the_training_table_unchanged(table, tmp_path):
