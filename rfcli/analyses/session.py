@@ -158,7 +158,7 @@ class Session:
         return self._fits
 
     def fits_on(self, rows: Sample) -> Fits:
-        return Fits(rows, self.config.seed, self.jobs, self.cluster)
+        return Fits(rows, self.config.seed, self.jobs, self.cluster, self.dataset.train)
 
     def training(self, settings: ModelSettings) -> Training:
         """The model fitted on the training rows."""

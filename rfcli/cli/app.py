@@ -129,7 +129,9 @@ def importance(
 
 
 @app.command()
-@with_shared(but=("target", "use", "drop", "task", "trees", "max_depth", "max_features", "seed"))
+@with_shared(
+    but=("target", "event", "use", "drop", "task", "trees", "max_depth", "max_features", "seed")
+)
 def predict(
     shared: Shared,
     run: Annotated[str, Argument(metavar="RUN", help="A run folder with a model, or latest.")],
@@ -169,7 +171,7 @@ def predict(
 
 
 @app.command()
-@with_shared(but=("target", "task"))
+@with_shared(but=("target", "event", "task"))
 def impute(
     shared: Shared,
     file: Annotated[str, Argument(metavar="FILE", help="The table, or a config that names it.")],

@@ -18,6 +18,7 @@ from rfcli.metrics.scores import score
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.kinds.forest import bags_for, candidate_count, grow_forest
 from rfcli.models.model import has_scores
+from rfcli.models.neighbours import Neighbours, proximities
 from rfcli.models.settings import ModelSettings, check_task
 from rfcli.task import CLASSIFICATION, REGRESSION
 from rfcli.trees.trees import join
@@ -95,6 +96,11 @@ class _Forest(Parameters):
         """A SciPy matrix (rows, nodes) of the nodes passed, and where each tree's columns start."""
         x, trees = self._encode(X), self.forest_.grown
         return export.path_matrix(trees, export.reached_nodes(trees, x)), trees.root.copy()
+
+    def proximity(self, X: Any) -> Floats:
+        """(rows, rows) The share of the trees in which two rows of `X` reach the same leaf."""
+        x = self._encode(X)
+        return proximities(self.forest_, x)
 
     def shap_values(self, X: Any) -> Floats:
         """(rows, columns), or (rows, columns, classes), as `shap.TreeExplainer` gives them.
@@ -244,6 +250,17 @@ class RandomForestRegressor(_Forest):
     """A random forest for quantities."""
 
     _task = REGRESSION
+
+    def predict_quantiles(self, X: Any, quantiles: Any) -> Floats:
+        """(rows, quantiles) In the order asked for. Each is the target of a training row."""
+        x, sample, jobs = self._encode(X), self._fit.sample, self._jobs()
+        levels = np.array(quantiles, np.float64, ndmin=1)
+        if levels.ndim > 1 or not ((levels >= 0) & (levels <= 1)).all():
+            raise InputError("quantiles must be a list of numbers from 0 to 1.")
+        if self.forest_.bags is None:
+            raise InputError("Quantiles need one set of training rows, which warm_start changed.")
+        neighbours = Neighbours.of(self.forest_, sample.x, sample.y, sample.weight, jobs)
+        return neighbours.quantiles(self.forest_, x, levels.tolist(), jobs)
 
 
 @_described

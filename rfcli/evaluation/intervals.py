@@ -13,8 +13,6 @@ from rfcli.metrics.estimate import Estimate, Z, t_quantile
 from rfcli.metrics.names import higher_is_better
 
 _FEW = 10
-_KS_BIAS = 0.6
-"""In margins. Found by simulation with normal scores."""
 
 
 def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
@@ -35,11 +33,8 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
     if name in ("kappa", "mcc"):
         low, high = _around_share((1 + estimate.value) / 2, margin / 2, support)
         return 2 * low - 1, 2 * high - 1
-    if name == "ks":  # The widest of many gaps is too wide, by a share that falls slowly with rows.
-        centre = max(estimate.value - _KS_BIAS * margin * support ** (-1 / 6), 0)
-        low, high = _around_share(centre, margin, support)
-        return low, max(high, estimate.value)
-    return _around_share(estimate.value, margin, support)
+    low, high = _around_share(max(estimate.value - estimate.bias, 0), margin, support)
+    return low, max(high, estimate.value)
 
 
 def symmetric(estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:

@@ -76,7 +76,7 @@ def shuffled_target(sample: Sample, random: np.random.Generator) -> Sample:
         donor = random.permutation(group.max() + 1)[group].argsort(kind="stable")
     source = donor[order.argsort()]
     weight = None if sample.weight is None else sample.weight[source]
-    return replace(sample, y=sample.y[source], weight=weight)
+    return replace(sample, weight=weight).with_truth(sample.truth[source])
 
 
 def _statistics(learner: Learner, sample: Sample, number: int) -> Floats:

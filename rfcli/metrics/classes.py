@@ -9,6 +9,9 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.metrics.estimate import Estimate, ratio_of, undefined
 
+_KS_BIAS = 0.72
+"""Found by simulation with normal scores."""
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -169,7 +172,10 @@ class Ranking:
                 (is_flagged - true[at]) / positive, (false[at] - is_flagged) / negative
             )
 
-        return Estimate(float(abs(true[at] - false[at])), influence, self._rarer_rows())
+        gap, rarer = float(abs(true[at] - false[at])), self._rarer_rows()
+        # The widest of many gaps is too wide, at the rate of cube-root asymptotics.
+        spread = (1 - gap**2) * (1 / rarer + 1 / (len(self.is_positive) - rarer))
+        return Estimate(gap, influence, rarer, _KS_BIAS * spread ** (2 / 3))
 
     def _per_row(self, if_positive: Floats, if_negative: Floats) -> Floats:
         step = self.step_of_row

@@ -18,6 +18,8 @@ class Estimate:
     """(rows,) The value's derivative by the log of each row's weight. Computed only if asked."""
     support: float
     """How many rows the value rests on: for recall, the positive ones."""
+    bias: float = 0.0
+    """How far the value is expected to exceed the truth."""
 
     def through(self, value: float, slope: float) -> "Estimate":
         """A function of this estimate, given the function's value and slope here."""
@@ -48,7 +50,8 @@ def average(parts: Sequence[Estimate]) -> Estimate:
         return sum((part.influence() for part in parts[1:]), parts[0].influence()) / len(parts)
 
     value = sum(part.value for part in parts) / len(parts)
-    return Estimate(value, influence, len(parts) ** 2 / sum(1 / part.support for part in parts))
+    support = len(parts) ** 2 / sum(1 / part.support for part in parts)
+    return Estimate(value, influence, support, sum(part.bias for part in parts) / len(parts))
 
 
 def t_quantile(degrees: int) -> float:

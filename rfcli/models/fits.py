@@ -52,6 +52,8 @@ class Fits:
     jobs: int
     cluster: str | None = None
     """The address of a Dask scheduler, for `prepare`."""
+    sized_for: Sample | None = None
+    """The rows whose size picks a blend's members, so that folds try the same ones."""
     _models: dict[_Key, Any] = field(default_factory=dict)
     _validations: dict[_Key, Floats] = field(default_factory=dict)
 
@@ -100,13 +102,14 @@ class Fits:
     @cached_property
     def _of_logarithm(self) -> "Fits":
         sample = replace(self.sample, y=self.transformed(self.sample.y))
-        return Fits(sample, self.seed, self.jobs, self.cluster)
+        return Fits(sample, self.seed, self.jobs, self.cluster, self.sized_for)
 
     def _has(self, settings: ModelSettings) -> bool:
         """A forest's first k trees are the k-tree forest."""
         recipe, trees = key = _key(settings)
         larger = (m for (r, t), m in self._models.items() if r == recipe and t > trees)
-        if key not in self._models and settings.traits.is_forest and (found := next(larger, None)):
+        nests = settings.traits.is_forest and settings.pruning != "cv"
+        if key not in self._models and nests and (found := next(larger, None)):
             self._models[key] = found.first(trees)
         return key in self._models
 

@@ -11,6 +11,8 @@ from rfcli.models.settings import ModelSettings
 
 _FEWEST_ROUNDS, _ROUNDS_WORTH_FOLDS = 25, 100
 _TOO_FEW_ROWS_TO_SPARE = 2000
+_FOR_TIME = {"max_features": "all"}
+"""Sampling the features pays where folds are averaged, and under time one model is kept."""
 
 
 def forests(sample: Sample) -> list[ModelSettings]:
@@ -42,7 +44,7 @@ def boosting(sample: Sample) -> ModelSettings:
         validation_fraction=None if has_folds else VALIDATION_SHARE,
         max_bins=_most_bins(sample),
         min_samples_leaf=min(10, max(1, len(sample) // 10)),
-    )
+    ).updated({} if sample.time is None else _FOR_TIME)
 
 
 def validates_by_folds(sample: Sample) -> bool:

@@ -54,7 +54,7 @@ def failed_since(run: RunFolder) -> str | None:
 def _serves(run: RunFolder, command: str) -> bool:
     if command == "resume":
         return run.command == "sweep" and run.status != "done"
-    if run.status != "done" or run.command == "predict":
+    if run.status != "done" or run.command in ("predict", "impute"):
         return False
     if command == "predict":
         return run.model_path is not None

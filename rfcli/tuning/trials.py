@@ -88,7 +88,7 @@ def has_out_of_bag(settings: ModelSettings, sample: Sample) -> bool:
     """Whether a fit will leave rows out of its trees that it is fair to score."""
     if sample.group is not None and not settings.traits.is_forest:
         return False  # Only our own bags draw whole groups.
-    leaves_out = settings.bootstrap or settings.sample_fraction < 1
+    leaves_out = (settings.bootstrap or settings.sample_fraction < 1) and settings.pruning != "cv"
     return settings.takes("bootstrap") and leaves_out and sample.time is None
 
 

@@ -78,7 +78,11 @@ data bagging --out rows
 train bagging --trees 5 --set compare=tree,linear --out trained
 train moons --set model.kind=tuned_forest --set data.rows=40 --set split.repeats=2
 importance moons --trees 5 --set "importance={p_values: true, curve: true, interactions: true}"
+train regression --set model.kind=tree --set model.pruning=cv --set data.rows=100
+train timed.csv --target y --trees 5 --set data.time=day
 train anomaly --trees 5 --set data.rows=100
+train survival --trees 5 --set data.rows=100 --set model.proximity=true
+train regression --trees 5 --set data.rows=100 --set model.quantiles=0.5
 sweep bagging --repeats 1 --set "sweep.variance={training_sets: 3, trees: 2, max_features: 1}"
 importance trained --set "importance={select: true, shap: true, per_class: true, repeats: 1}"
 predict trained rows/test.csv --explain
@@ -88,6 +92,8 @@ report trained trained
 
 
 def test_the_outputs_page_lists_every_file_and_its_columns():
+    timed = "".join(f"{day},{day % 7},{day % 7 + day % 3 / 4}\n" for day in range(60))
+    Path("timed.csv").write_text("day,x,y\n" + timed)
     runs = [rf(*shlex.split(line), "--no-figures") for line in EVERY_TABLE.strip().splitlines()]
     files = [file for done in runs for file in done.folder.iterdir() if file.is_file()]
     rows = table_rows(page("outputs"))

@@ -167,3 +167,15 @@ def test_shap_values_add_up_by_column(y):
     assert values.shape[:2] == (200, 2)
     total = values.sum(axis=1) + forest.expected_value_
     np.testing.assert_allclose(total, scores(forest, frame), atol=1e-9)
+
+
+def test_quantiles_and_proximities_come_from_shared_leaves():
+    x = np.random.default_rng(0).uniform(size=(400, 2))
+    y = np.random.default_rng(1).normal(size=400) * (1 + 4 * (x[:, 0] > 0.5))
+    forest = RandomForestRegressor(n_estimators=30, min_samples_leaf=20, random_state=0).fit(x, y)
+    high, low = forest.predict_quantiles([[0.2, 0.5], [0.8, 0.5]], [0.9, 0.1]).T
+    assert 0 < 2 * (high - low)[0] < (high - low)[1]
+    leaves = forest.apply(x[:9])
+    assert np.allclose(forest.proximity(x[:9]), (leaves[:, None] == leaves).mean(axis=2))
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        forest.predict_quantiles(x, [50])

@@ -124,7 +124,9 @@ def test_whatever_is_spelled_like_a_key_is_one():
     sections = {key.partition(".")[0] for key in _entries()} - {"model", "split"}  # config keys
     for file, tree in sources().items():
         for text in texts(tree) if file != "render/figures/theme.py" else ():  # matplotlib's keys
-            found = re.fullmatch(r"(\w+)\.(?!(?:csv|html|md|txt|tex|toml)$)\w+(?<!_)", text)
+            found = re.fullmatch(
+                r"(\w+)\.(?!(?:csv|html|md|txt|tex|toml|docx|xlsx|js)$)\w+(?<!_)", text
+            )
             assert not found or found[1] not in sections or text in _entries(), f"{file}: {text}"
 
 

@@ -193,6 +193,8 @@ def _name_values(
 def output_name(canvas: Canvas, plot: Plot, output: str, of_class: str = "P({})") -> str:
     if plot.setup.task == ANOMALY:
         return canvas.words("label.anomaly_score")
+    if plot.setup.task.is_censored:
+        return canvas.words("label.risk_score")
     if plot.setup.task == REGRESSION:
         return canvas.name(output, 1.4)
     in_full = f"{plot.setup.target} = {output}"

@@ -50,7 +50,7 @@ def _check_name(to: Path, tables: Sequence[Path], folder: RunFolder) -> None:
 
 
 def _was_written_by_rf(path: Path, folder: RunFolder) -> bool:
-    runs = [folder.home, *(run.path for run in list_runs() if run.command == "predict")]
+    runs = [folder.home, *(run.path for run in list_runs() if run.command == folder.command)]
     entry = _entry(path)
     return any(text == entry for run in runs for _, text in read_log(run))
 

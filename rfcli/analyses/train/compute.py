@@ -9,7 +9,9 @@ import pandas as pd
 from rfcli.analyses.contents import Draft
 from rfcli.analyses.session import Session
 from rfcli.analyses.train.illustrations import illustrate
+from rfcli.analyses.train.periods import period_table
 from rfcli.analyses.train.proximity import proximity_table
+from rfcli.analyses.train.pruning import pruning_tables
 from rfcli.analyses.train.search import best_label, contenders, member_table, members_of
 from rfcli.data.sample import Sample
 from rfcli.evaluation.scoring import Scored, baselines
@@ -76,7 +78,7 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
     draft.tables |= distribution_tables(
         scored.repeats[0] if scored.repeats and main.task.is_censored else scored
     )
-    draft.tables |= _model_tables(trainings)
+    draft.tables |= _model_tables(trainings) | pruning_tables(session)
     if config.model.proximity:
         draft.tables["proximity_map"] = proximity_table(session, trainings[config.model.label])
     if len(members_table := member_table(session, models)):
@@ -131,6 +133,7 @@ def _score_tables(session: Session, held_out: list[Scored]) -> dict[str, pd.Data
     tables["repeats"] = repeat_table([*held_out, *searched], extra)
     if train_rows.has_two_classes and len(np.unique(main.voted().sample.y)) == 2:
         tables["thresholds"] = threshold_table(main.voted())
+    tables["over_time"] = period_table(session.dataset, main)
     if others:
         tables["comparison"] = comparison_table(main, others, extra)
     if train_rows.task.has_labels:

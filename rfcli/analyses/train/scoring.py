@@ -116,7 +116,7 @@ def _against_guessing(scores: Scores, say: Prose) -> str | None:
     elif guess is not None:
         guessed = say(f"answer.guess_{task}", score=number(round(guess["value"], 3)))
     if evidence is None:
-        verdict = "answer.beats_no" if task.has_labels else "answer.beats_no_mean"
+        verdict = "answer.beats_no_mean" if task.skill_metric == "r2" else "answer.beats_no"
         return say.sentences([guessed, say(verdict)])
     is_same = (evidence["metric"], evidence["split"]) == (metric, score["split"])
     if is_same or (lead is not None and verdict_on(lead, metric) == "better"):

@@ -9,6 +9,7 @@ from rfcli.analyses.result import Analysis, Result
 from rfcli.analyses.train import choices, decisions, neighbours
 from rfcli.analyses.train.compute import TrainSummary, compute
 from rfcli.analyses.train.methods import methods
+from rfcli.analyses.train.pruning import pruning_texts
 from rfcli.analyses.train.scoring import imbalance, quality, score_plots, score_tables, spread
 from rfcli.render.document import Answer, DisplayTable, Finding, Section
 from rfcli.render.figures.plot import Plot
@@ -39,6 +40,7 @@ def section(result: Result[TrainSummary], say: Prose) -> Section:
             *[say("text.refit", rows=setup.train_rows + setup.test_rows)] * result.summary.refit,
             *spread(result, say),
             *decisions.texts(result, say),
+            *pruning_texts(result.table("pruning"), result.config.model.pruning == "cv", say),
         ],
         tables=tables,
         methods=[
@@ -65,6 +67,7 @@ def plots(result: Result[TrainSummary]) -> Iterator[Plot[TrainSummary]]:
     yield from plot("models", "regions", "regions", "region_points")
     yield from plot("models", "mdi", "mdi")
     yield from plot("models", "coefficients", "coefficients")
+    yield from plot("pruning", "pruning", "pruning")
     yield from plot("tree", "tree", "tree")
 
 

@@ -111,12 +111,14 @@ class Validation:
 
 
 def fit_auto(settings: ModelSettings, fits: Fits, progress: Progress | None) -> Blend:
-    members = [portfolio.boosting(fits.sample), *portfolio.forests(fits.sample)]
+    sample = fits.sized_for or fits.sample
+    members = [portfolio.boosting(sample), *portfolio.forests(sample)]
     return _blend(settings, [*members, ModelSettings(kind="linear")], fits, _greedy, progress)
 
 
 def fit_tuned_forest(settings: ModelSettings, fits: Fits, progress: Progress | None) -> Blend:
-    return _blend(settings, portfolio.forests(fits.sample), fits, _best_alone, progress)
+    members = portfolio.forests(fits.sized_for or fits.sample)
+    return _blend(settings, members, fits, _best_alone, progress)
 
 
 def _blend(
