@@ -33,8 +33,12 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
     if name in ("kappa", "mcc"):
         low, high = _around_share((1 + estimate.value) / 2, margin / 2, support)
         return 2 * low - 1, 2 * high - 1
-    low, high = _around_share(max(estimate.value - estimate.bias, 0), margin, support)
-    return low, max(high, estimate.value)
+    if estimate.bias:  # A best cut falls where the rarer class happens to show little spread.
+        centre = max(estimate.value - estimate.bias, 0)
+        margin = max(margin, Z * math.sqrt(centre * (1 - centre) / (1.5 * support)))
+        low, high = _around_share(centre, margin, support)
+        return low, max(high, estimate.value)
+    return _around_share(estimate.value, margin, support)
 
 
 def symmetric(estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:

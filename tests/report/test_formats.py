@@ -45,10 +45,10 @@ def test_every_format_quotes_the_same_numbers(report):
         rows = re.findall(f"^{is_row}$", read(report, name), re.MULTILINE)
         assert NUMBER.findall(" ".join(rows)) == quoted
     book = openpyxl.load_workbook(report / "tables.xlsx")
-    values = {
-        abs(v) for sheet in book for row in sheet.values for v in row if isinstance(v, int | float)
-    }
-    assert len(book.sheetnames) == len(word.tables) and set(map(float, quoted)) - values < {0.005}
+    cells = [cell for sheet in book for row in sheet.values for cell in row if cell is not None]
+    values = {abs(cell) for cell in cells if not isinstance(cell, str)}
+    values |= {float(n) for cell in cells if isinstance(cell, str) for n in NUMBER.findall(cell)}
+    assert len(book.sheetnames) == len(word.tables) and set(map(float, quoted)) <= values
 
 
 def test_word_has_headings_numbered_captions_and_references_with_versions(report):

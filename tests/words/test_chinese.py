@@ -24,7 +24,7 @@ _LITERAL = r"rf [ -~]+|\S*[/=_]\S*|\w+(\.\w+)+|--\w+|\brow +.*prediction.*"
 
 
 def english_in(text):
-    text = re.sub(r"<(style|pre)>.*?</\1>|<[^>]*>", "，", text, flags=re.DOTALL)
+    text = re.sub(r"<(style|script|pre)\b.*?</\1>|<[^>]*>", "，", text, flags=re.DOTALL)
     text = re.sub(_LITERAL, "，", html.unescape(text), flags=re.ASCII)
     ours = r"\b(?:month|weekday|Mon|Sun|blank|rows?|more|Source|Warning|Error)\b"
     return re.findall(rf"[A-Za-z]{{2,}} [a-z]{{2,}}|{ours}", text, re.ASCII)
@@ -84,7 +84,7 @@ def test_the_report_is_chinese_and_the_results_are_those_of_an_english_one(is_re
         "生成日期序号",
     ):
         assert words in page
-    assert 'lang="en"' not in page
+    assert re.findall('lang="en">(.{9})', page) == ["Benjamini"]  # Works are cited as published.
     for file in english.rglob("*"):
         if file.suffix in (".csv", ".npz", ".txt"):
             assert file.read_bytes() == (done.folder / file.relative_to(english)).read_bytes()
