@@ -33,7 +33,7 @@ def test_the_paragraph_quotes_the_run_s_numbers():
 
 
 def test_the_page_leads_with_the_answer():
-    page = read(examples.two_classes(), "report.html").partition("<body>")[2]
+    page = read(examples.two_classes(), "report.html").partition("<body")[2]
     order = [
         "of any use",
         "What drives",
