@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,11 +19,15 @@ _worker = threading.local()
 
 def usable_cores(wanted: int | None = None) -> int:
     """As many as wanted, within the affinity mask and a container's CPU quota."""
-    if wanted == 1:
-        return 1
+    return 1 if wanted == 1 else min(_cores(), wanted or sys.maxsize)
+
+
+@cache
+def _cores() -> int:
+    """Reading the quota takes a third as long as predicting one row."""
     from loky import cpu_count
 
-    return min(cpu_count(), wanted or sys.maxsize)
+    return cpu_count()
 
 
 def stop_if_cancelled() -> None:

@@ -87,7 +87,7 @@ def compare(kind, folder, name, rounds, jobs):
     seconds, scores = np.moveaxis(np.array(runs), 2, 0)
     gap, typical = scores[:, 0] - scores[:, 1], np.median(seconds, axis=0)
     cells = [f"{t:.3f} ({s:.3f})" for t, s in zip(typical, scores.mean(axis=0), strict=True)]
-    error = gap.std(ddof=1) / np.sqrt(len(gap))
+    error = gap.std(ddof=1) / np.sqrt(len(gap)) if len(gap) > 1 else np.nan
     return *cells, f"{gap.mean():+.4f} ± {error:.4f}", *(float(t) for t in typical[1:] / typical[0])
 
 

@@ -58,6 +58,10 @@ def show_data(splits, out):
         axes.set(title=name, ylabel="Rows")
     axes.legend()
     save(figure, out / "distributions")
+    figure, axes = plt.subplots(figsize=(4.4, 3.8))
+    figure.colorbar(axes.imshow(np.corrcoef(x.T, y), vmin=-1, vmax=1))
+    axes.set(xticks=range(5), xticklabels=[*NAMES, "y"], yticks=range(5), yticklabels=[*NAMES, "y"])
+    save(figure, out / "associations")
 
 
 def all_scores(y, p):
@@ -99,6 +103,13 @@ def show_curves(test, y, out):
         axes.set(xlabel="x", ylabel="y", title=name)
         axes.legend()
         save(figure, out / name)
+    false, true, cuts = metrics.roc_curve(y, next(iter(test.values())))
+    hits, alarms, odds = true * y.mean(), false * (1 - y.mean()), cuts.clip(0, 0.99)
+    figure, (rates, gains, benefit) = plt.subplots(1, 3, figsize=(6.5, 2.6))
+    rates.plot(cuts, true, cuts, 1 - false)
+    gains.plot(hits + alarms, true)
+    benefit.plot(cuts, hits - alarms * odds / (1 - odds))
+    save(figure, out / "thresholds")
 
 
 def show_scores(test, y, out):

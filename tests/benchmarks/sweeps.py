@@ -29,7 +29,7 @@ GRID = {"trees": [5, 10, 25, 50, 100, 200], "max_depth": [4, 8, 16, None]}
 
 def ours(train, test, jobs, clock):
     started = clock()
-    settings = SweepSettings(grid=GRID, repeats=1)
+    settings = SweepSettings(grid=GRID, repeats=1, metric=train.task.headline)
     sweep = Sweep(settings, [ModelSettings()], train, test, SplitSettings(), seed=0)
     for trial in sweep.trials:
         sweep.record(trial, attempt(trial, sweep.bench, jobs))

@@ -20,9 +20,9 @@ import rfcli
 from rfcli.data.columns import Column
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
-from rfcli.models import storage
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
+from rfcli.models.storage.file import load, save
 from rfcli.task import TASKS
 from tests.benchmarks.cases import case_makers
 from tests.benchmarks.peers import estimator, for_rf, timed
@@ -92,14 +92,14 @@ def measure(case, jobs, rounds, folder):
         folder / "model.pickle",
         as_predictor(ours, case),
     )
-    save = ratio(
-        partial(storage.save, predictor, model),
+    saving = ratio(
+        partial(save, predictor, model),
         lambda: pickled.write_bytes(pickle.dumps(theirs)),
         1,
     )
-    load = ratio(partial(storage.load, model), lambda: pickle.loads(pickled.read_bytes()), 1)
+    loading = ratio(partial(load, model), lambda: pickle.loads(pickled.read_bytes()), 1)
     size = model.stat().st_size / pickled.stat().st_size
-    return many, one, out_of_bag, save, load, size, memory[0] / memory[1], f"{memory[0]:.0f}"
+    return many, one, out_of_bag, saving, loading, size, memory[0] / memory[1], f"{memory[0]:.0f}"
 
 
 def main():

@@ -49,7 +49,7 @@ def test_the_figures_are_drawn_though_their_process_is_killed():
 
 
 def test_no_more_jobs_are_used_than_there_are_cores(monkeypatch):
-    monkeypatch.setattr("loky.cpu_count", lambda: 3)
+    monkeypatch.setattr("rfcli.parallel._cores", lambda: 3)
     used = []
     monkeypatch.setattr(
         "rfcli.analyses.session.Session.explore", lambda own: used.append(own.jobs) or 1 / 0
