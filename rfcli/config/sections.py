@@ -81,10 +81,8 @@ class Config(Settings):
                 given["model"] = {"kind": "isolation"} | model
             elif model.get("kind") == "isolation" and data.get("task", "auto") == "auto":
                 given["data"] = data | {"task": "anomaly"}
-            if data.get("event") is not None or data.get("generator") == "lifetimes":
+            if _is_survival(data):
                 given["model"] = _for_survival(model)
-                others = given.get("compare", [] if model.get("kind") == "tree" else ["tree"])
-                given["compare"] = [_for_survival(other) for other in _as_list(others)]
         return given
 
     @field_validator("compare", mode="before")
@@ -92,8 +90,9 @@ class Config(Settings):
     def _default_to_one_tree(cls, given: Any, info: ValidationInfo) -> Any:
         if given is None:
             kind = getattr(info.data.get("model"), "kind", None)
-            return [] if kind in ("tree", "isolation") else ["tree"]
-        return _as_list(given)
+            given = [] if kind in ("tree", "isolation") else ["tree"]
+        is_survival = "data" in info.data and _is_survival(vars(info.data["data"]))
+        return [_for_survival(other) if is_survival else other for other in _as_list(given)]
 
     @field_validator("compare")
     @classmethod
@@ -121,6 +120,10 @@ class Config(Settings):
             if not isinstance(name, str) or not is_metric(name):
                 raise InputError.of("setting.metric", name=name)
         return _as_list(given)
+
+
+def _is_survival(data: dict[str, Any]) -> bool:
+    return data.get("event") is not None or data.get("generator") == "lifetimes"
 
 
 def _for_survival(model: Any) -> Any:

@@ -65,6 +65,7 @@ def test_the_report_on_survival_finds_the_drivers_and_adds_no_models(table):
     folder = run("report", table, *SURVIVAL, *asked, "--set=importance.interactions=true").path
     models = set(pd.read_csv(folder / "train/metrics.csv")["model"])
     assert models == {"forest", "tree", "baseline"}
+    assert "cv" in set(pd.read_csv(folder / "train/metrics.csv")["split"])  # as it is small
     ranking = pd.read_csv(folder / "importance/importance.csv").query("method == 'oob_permutation'")
     assert ranking["feature"].tolist()[:2] == ["a", "b"] and ranking["p_value"].iloc[0] <= 0.05
 

@@ -28,7 +28,7 @@ def data(canvas: Canvas, plot: Plot) -> None:
         _scatter(canvas, canvas.panel(3.1, 2.9), rows, _plane(rows, plot), target)
     else:
         _distribution(canvas, canvas.panel(3.1, 2.9), rows, rows.features[0], target)
-    _say_sampled(canvas, rows, plot)
+    _say_what_is_drawn(canvas, rows, plot)
     if rows.every_target is None:
         return
     if rows.classes:
@@ -46,12 +46,14 @@ def distributions(canvas: Canvas, plot: Plot) -> None:
     width = 2.5 if len(features) in (1, 2, 4) else 1.75
     for axes, feature in zip(canvas.panels(len(features), width, 1.45), features, strict=True):
         _distribution(canvas, axes, rows, feature, target)
-    _say_sampled(canvas, rows, plot)
+    _say_what_is_drawn(canvas, rows, plot)
     if len(features) < len(rows.features):
         canvas.note("some_features", shown=len(features), total=len(rows.features))
 
 
-def _say_sampled(canvas: Canvas, rows: TrainingRows, plot: Plot) -> None:
+def _say_what_is_drawn(canvas: Canvas, rows: TrainingRows, plot: Plot) -> None:
+    if plot.setup.task.is_censored:
+        canvas.note("censored")
     if len(rows.row) < plot.setup.train_rows:
         canvas.note("sample", shown=len(rows.row), total=plot.setup.train_rows)
 

@@ -119,7 +119,8 @@ def _against_guessing(scores: Scores, say: Prose) -> str | None:
         verdict = "answer.beats_no_mean" if task.skill_metric == "r2" else "answer.beats_no"
         return say.sentences([guessed, say(verdict)])
     is_same = (evidence["metric"], evidence["split"]) == (metric, score["split"])
-    if is_same or (lead is not None and verdict_on(lead, metric) == "better"):
+    leads = lead is not None and verdict_on(lead, metric) == "better"
+    if is_same or (leads and metric != task.skill_metric):  # Else its interval takes in chance.
         return say.sentences([guessed, say("answer.beats_yes")])
     elsewhere = say(
         "answer.beats_elsewhere", metric=say.metric(evidence["metric"]),
