@@ -3,20 +3,28 @@ seed: 42
 data:
   path: null
   sheet: null
-  test_path: null
-  test_sheet: null
   encoding: null
   separator: null
   decimal: null
   header: auto
+  transpose: false
+  test_path: null
+  test_sheet: null
   dates: null
+  join: []
+  missing: null
+  where: {}
+  fill: null
+  relabel: {}
   target: null
   task: auto
+  event: null
   positive: null
   id: null
   weight: null
   group: null
   time: null
+  use: []
   drop: []
   keep: []
   categorical: []
@@ -38,6 +46,7 @@ split:
   shuffle: true
   seed: 42
   folds: null
+  repeats: 1
 model:
   name: null
   kind: forest
@@ -46,14 +55,19 @@ model:
   max_depth: null
   min_samples_split: 2
   min_samples_leaf: 1
+  max_leaves: null
+  pruning: null
   criterion: auto
   bootstrap: true
   sample_fraction: 1.0
   voting: soft
+  transform: null
   class_weight: null
   calibration: null
   threshold: null
   interval: null
+  quantiles: []
+  proximity: false
 compare:
 - name: null
   kind: tree
@@ -61,11 +75,17 @@ compare:
   max_depth: null
   min_samples_split: 2
   min_samples_leaf: 1
+  max_leaves: null
+  pruning: null
   criterion: auto
+  transform: null
   class_weight: null
   calibration: null
   threshold: null
   interval: null
+  quantiles: []
+  proximity: false
+search: false
 metrics: []
 sweep:
   grid:
@@ -83,6 +103,10 @@ importance:
   group_threshold: 0.75
   per_class: false
   select: false
+  p_values: false
+  permutations: 100
+  curve: false
+  interactions: false
   dependence: 6
   shap: false
   shap_rows: 200
@@ -93,4 +117,6 @@ figures:
   font: null
   plane: [x1, x2]
   bootstrap: false
+  labels: {}
 tuned: []
+features_chosen_on: null
