@@ -127,8 +127,10 @@ def actual_columns(schema: Schema, truth: Array) -> dict[str, Any]:
 def distribution_tables(scored: Scored) -> dict[str, pd.DataFrame]:
     if scored.distribution is None:
         return {}
-    if scored.sample.task.is_censored:
-        return {"risk_groups": pd.concat(_risk_groups(scored.voted()))}
+    if (
+        scored.sample.task.is_censored
+    ):  # Repeats would count a row several times among those at risk.
+        return {"risk_groups": pd.concat(_risk_groups((scored.repeats or [scored])[0].voted()))}
     columns = ["quantile", *_BOUNDED]
     return {"quantiles": pd.DataFrame(list(_quantile_rows(scored.voted())), columns=columns)}
 

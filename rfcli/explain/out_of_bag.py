@@ -7,7 +7,7 @@ import numpy as np
 
 from rfcli.arrays import Floats, Ints
 from rfcli.data.sample import Sample
-from rfcli.explain.effects import Effects, Importance, chosen_rows
+from rfcli.explain.effects import Effects
 from rfcli.explain.losses import ROW_LOSSES
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.tree_shuffles import FEWEST_ROWS, TreeRun, TreeShuffler
@@ -21,15 +21,6 @@ _NODE_VALUES_AT_ONCE = 1 << 22
 _CELLS_IN_CACHE = 1 << 16
 _RUNS_TO_SHARE = 4
 _SECONDS_PER_ROW = 3e-7
-
-
-def out_of_bag_importance(
-    forest: Ensemble, sample: Sample, *, repeats: int = 1, seed: int = 0, jobs: int = 1
-) -> Importance:
-    """Every feature's importance on all of the training rows, by the task's default loss."""
-    rows, sets = chosen_rows(sample, "all", seed), Sets.singles(sample.x.shape[1])
-    effects = per_tree_effects(forest, sample, rows, sets, repeats=repeats, seed=seed, jobs=jobs)
-    return effects.importance(sample)
 
 
 def per_tree_effects(

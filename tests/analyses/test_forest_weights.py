@@ -149,3 +149,10 @@ def test_similar_rows_need_the_training_table_unchanged(table, tmp_path):
     done = rf("predict", trained.path, new, "--explain", "--no-figures")
     assert "similar" not in RunFolder.open(done.folder).table_names
     assert "has changed" in " ".join((done.out + done.err).split())
+
+
+def test_rare_events_are_shared_between_training_and_test_rows():
+    frame = patients(200).assign(died=(np.arange(200) < 8).astype(int))
+    for seed in range(5):
+        study = Experiment(frame, "days", data={"event": "died"}, split={"seed": seed})
+        assert (study.session.dataset.test.truth > 0).sum() == 2

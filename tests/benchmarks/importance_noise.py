@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from rfcli.data.sample import Sample
-from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.selection import select_features
 from rfcli.models.kinds.forest import fit_forest
 from rfcli.models.settings import ModelSettings
 from rfcli.task import CLASSIFICATION, REGRESSION
+from tests.explain.cases import out_of_bag_importance
 
 KINDS = {"continuous": 0, "binary": 0, "1 to 10": 0, "4 levels": 4, "50 levels": 50, "blanks": 0}
 

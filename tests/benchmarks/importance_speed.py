@@ -15,7 +15,6 @@ from sklearn.inspection import permutation_importance
 
 from rfcli.data.splits import holdout
 from rfcli.explain.effects import chosen_rows
-from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.shap import shap_values
@@ -25,6 +24,7 @@ from rfcli.models.settings import ModelSettings
 from tests.benchmarks.peers import timed
 from tests.benchmarks.racing import Table, interleaved, options
 from tests.benchmarks.tables import as_arrays, as_sample, load_table
+from tests.explain.cases import out_of_bag_importance
 
 
 def samples(given):

@@ -19,8 +19,8 @@ import pandas as pd
 
 import rfcli
 from rfcli.data.sample import Sample
-from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.task import TASKS
+from tests.explain.cases import out_of_bag_importance
 
 
 def timed(function, *arguments):

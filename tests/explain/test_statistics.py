@@ -11,10 +11,10 @@ from rfcli.data.sample import Sample
 from rfcli.explain.association import association, find_groups, mid_ranks
 from rfcli.explain.dependence import direction
 from rfcli.explain.effects import Effects, chosen_rows
-from rfcli.explain.out_of_bag import out_of_bag_importance
 from rfcli.explain.selection import Selection, select_features
 from rfcli.task import CLASSIFICATION
 from tests.benchmarks.importance_noise import friedman, noise, on_noise
+from tests.explain.cases import out_of_bag_importance
 from tests.trees.cases import fit, sample_of
 
 

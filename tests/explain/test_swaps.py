@@ -14,6 +14,7 @@ from rfcli.metrics.scores import score
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
+from tests.explain.cases import out_of_bag_importance
 from tests.trees.cases import fit, mixed_sample, sample_of
 from tests.trees.sharing import watch_workers
 
@@ -144,5 +145,5 @@ def test_sets_measured_a_few_at_a_time_give_the_same_result(monkeypatch):
 
 def test_trees_without_a_split_give_zero():
     sample = sample_of(np.ones((20, 2)), np.arange(20) % 2)
-    found = out_of_bag.out_of_bag_importance(fit(sample, trees=3), sample)
+    found = out_of_bag_importance(fit(sample, trees=3), sample)
     assert found.value.tolist() == found.high.tolist() == [0, 0]

@@ -17,7 +17,7 @@ from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
 from rfcli.runs.tables import numbers, where
-from rfcli.task import ANOMALY, REGRESSION
+from rfcli.task import REGRESSION
 
 VERDICT_COLOURS = {"confirmed": theme.BLUE, "tentative": theme.ORANGE, "rejected": "#DEDEDE"}
 MAX_PANELS = 9
@@ -191,10 +191,8 @@ def _name_values(
 
 
 def output_name(canvas: Canvas, plot: Plot, output: str, of_class: str = "P({})") -> str:
-    if plot.setup.task == ANOMALY:
-        return canvas.words("label.anomaly_score")
-    if plot.setup.task.is_censored:
-        return canvas.words("label.risk_score")
+    if own := plot.setup.task.output:
+        return canvas.words(f"label.{own.replace(' ', '_')}")
     if plot.setup.task == REGRESSION:
         return canvas.name(output, 1.4)
     in_full = f"{plot.setup.target} = {output}"

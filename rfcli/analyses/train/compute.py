@@ -74,10 +74,7 @@ def compute(draft: Draft, refit: bool = False) -> TrainSummary:
 
     draft.tables |= _score_tables(session, draft.held_out)
     draft.tables |= _predictions(session, main, _row_by_row(session, scored))
-    # Repeats would count each row several times among those at risk.
-    draft.tables |= distribution_tables(
-        scored.repeats[0] if scored.repeats and main.task.is_censored else scored
-    )
+    draft.tables |= distribution_tables(scored)
     draft.tables |= _model_tables(trainings) | pruning_tables(session)
     if config.model.proximity:
         draft.tables["proximity_map"] = proximity_table(session, trainings[config.model.label])
