@@ -13,6 +13,8 @@ from rfcli.render.prose import Prose
 _TEXT_WIDTH = 6.3  # inches, on A4
 _LATIN = 'w:ascii="Times New Roman" w:hAnsi="Times New Roman"'
 _TWIPS = 1440  # to the inch
+_TABLE_POINTS, _LINE = 8.5, 104
+"""The size of a table's type, and how many of its digits fill a line."""
 
 
 def word_file(report: Report, say: Prose) -> bytes:
@@ -42,7 +44,7 @@ class _WordWriter:
             "Heading 1": 14,
             "Heading 2": 12,
             "Caption": 9,
-            "Table Text": 8.5,
+            "Table Text": _TABLE_POINTS,
         }
         self.styles: dict[str, Any] = {
             name: self.document.styles[name] for name in (*sizes, "List Bullet")
@@ -122,7 +124,8 @@ class _WordWriter:
     def table(self, table: DisplayTable) -> None:
         """With three rules: above and below the header, and at the foot."""
         self.caption("table", table.title).paragraph_format.keep_with_next = True
-        widths = _column_widths(table)
+        widths, size = _layout(table)
+        smaller = f'<w:rPr><w:sz w:val="{int(2 * size)}"/></w:rPr>' * (size < _TABLE_POINTS)
 
         def row(cells: Sequence[str], is_header: bool, stays_with_next: bool) -> str:
             rule = '<w:tcBorders><w:bottom w:val="single" w:sz="4"/></w:tcBorders>' * is_header
@@ -130,7 +133,7 @@ class _WordWriter:
                 f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{rule}</w:tcPr><w:p><w:pPr>'
                 f'<w:pStyle w:val="TableText"/>{"<w:keepNext/>" * stays_with_next}'
                 f'<w:jc w:val="{"right" if side == "r" else "left"}"/></w:pPr>'
-                f"<w:r><w:t>{escape(one_line(cell))}</w:t></w:r></w:p></w:tc>"
+                f"<w:r>{smaller}<w:t>{escape(one_line(cell))}</w:t></w:r></w:p></w:tc>"
                 for cell, side, width in zip(cells, table.align, widths, strict=True)
             )
             return (
@@ -158,18 +161,14 @@ def _xml(text: str) -> Any:
     return parse_xml(text.replace(" NS", f" {nsdecls('w')}", 1))
 
 
-def _column_widths(table: DisplayTable) -> list[int]:
-    """By the longest cell, or the longest word of the header, which may wrap."""
-    lengths = [
-        2
-        + min(
-            32,
-            max(
-                *(min(width_of(word), 10) for word in header.split() or [""]),
-                *map(width_of, cells),
-                3,
-            ),
-        )
-        for header, *cells in zip(table.header, *table.rows, strict=True)
-    ]
-    return [int(_TEXT_WIDTH * _TWIPS * length / sum(lengths)) for length in lengths]
+def _layout(table: DisplayTable) -> tuple[list[int], float]:
+    """The columns' widths, and the type size at which no word or number has to break."""
+    least, wanted = [], []
+    for header, *cells in zip(table.header, *table.rows, strict=True):
+        words = " ".join([header, *cells]).split()
+        least.append(2 + min(20, max(map(width_of, words), default=0)))
+        wanted.append(max(least[-1], 2 + min(32, max(map(width_of, cells), default=0))))
+    slack = min(1, max(0, _LINE - sum(least)) / max(1, sum(wanted) - sum(least)))
+    lengths = [low + slack * (high - low) for low, high in zip(least, wanted, strict=True)]
+    size = max(6, _TABLE_POINTS * min(1, _LINE / sum(least)))
+    return [int(_TEXT_WIDTH * _TWIPS * length / sum(lengths)) for length in lengths], size

@@ -11,7 +11,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from rfcli.render.document import DisplayTable
 from rfcli.render.prose import Prose
+from rfcli.render.word import _layout
 from tests.report import examples
 from tests.running import rf
 
@@ -94,3 +96,11 @@ def test_a_difference_is_never_quoted_as_zeros_or_in_a_programmers_notation():
     assert said(0, 0, 0) == "0"
     assert said(-2.68e-5, -0.002, 0.002) == "0.000 (95% CI −0.002 to 0.002)"
     assert said(2.68e-5, 1e-5, 4e-5) == "+0.0000268 (95% CI 0.0000100 to 0.0000400)"
+
+
+def test_a_wide_word_table_squeezes_its_sentences_before_its_numbers():
+    row = ["many short words " * 4, *["−0.123"] * 11]
+    table = DisplayTable("wide", ["name", *"abcdefghijk"], [row], "l" + "r" * 11)
+    widths, size = _layout(table)
+    digit, margins = 20 * size / 2, 140  # in twentieths of a point
+    assert min(widths[1:]) - margins >= 6 * digit
