@@ -1,11 +1,13 @@
 """The kinds of question that a table can be asked, and all that depends on which it is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from rfcli.arrays import Array, Floats
+from rfcli.survival import had_event, logrank_scores
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -15,8 +17,8 @@ class Task:
     """Whether `y` holds class codes, and not quantities."""
     is_supervised: bool = True
     """Whether models learn from `y`. Otherwise it only scores them."""
-    is_censored: bool = False
-    """Whether the target is a time to an event. Models then learn its log-rank score, as a risk."""
+    is_indirect: bool = False
+    """Whether models learn a score that `learned` derives from the target, on another scale."""
     metrics: tuple[str, ...]
     """Those that every model is scored by."""
     other_metrics: tuple[str, ...] = ()
@@ -35,10 +37,16 @@ class Task:
     """What tells how many trees are enough."""
     max_features: str
     """What `max_features: auto` stands for."""
-    min_samples_leaf: int = 1
-    """That of a config's forests and trees, unless it says otherwise."""
+    defaults: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """Keys of a config's models that differ from the usual ones."""
     output: str | None = None
     """What a single column of scores is called, if it does not estimate the target."""
+    observed_name: str = "value"
+    """What the target's own column holds, where the scores do not estimate it."""
+    distribution: str = "quantiles"
+    """The module in `models/distributions` that reads a forest's weights."""
+    predictions_figure: str = "predictions"
+    """Its painter is in `analyses/predict/figures.py`."""
 
     def __repr__(self) -> str:
         return self.name
@@ -68,6 +76,38 @@ class Task:
             return np.array([np.average(y, weights=weight)])
         counts = np.bincount(y, weight, classes)
         return counts / counts.sum()
+
+    def learned(self, truth: Array, weight: Floats | None) -> Array:
+        """What models are fitted to, given what they are judged against."""
+        return truth
+
+    def observed(self, truth: Array) -> Array:
+        """The values of the target's own column."""
+        return truth
+
+    def companions(self, truth: Array) -> dict[str, Array]:
+        """The target's other columns, by the key of `data` that names each. NaN is a blank."""
+        return {}
+
+    def strata(self, truth: Array) -> Array | None:
+        """The codes whose shares a split keeps."""
+        return truth if self.has_labels else None
+
+
+class _Survival(Task):
+    """The truth is an outcome of `survival.py`, and models learn its log-rank score, as a risk."""
+
+    def learned(self, truth: Array, weight: Floats | None) -> Array:
+        return logrank_scores(truth, weight)
+
+    def observed(self, truth: Array) -> Array:
+        return np.abs(truth)
+
+    def companions(self, truth: Array) -> dict[str, Array]:
+        return {"event": np.where(np.isnan(truth), np.nan, had_event(truth))}
+
+    def strata(self, truth: Array) -> Array:
+        return had_event(truth)
 
 
 CLASSIFICATION = Task(
@@ -116,10 +156,10 @@ ANOMALY = Task(
     max_features="sqrt",
     output="anomaly score",
 )
-SURVIVAL = Task(
+SURVIVAL = _Survival(
     name="survival",
     has_labels=False,
-    is_censored=True,
+    is_indirect=True,
     metrics=("c_index", "integrated_brier"),
     other_metrics=("risk_rmse",),
     headline="c_index",
@@ -130,8 +170,11 @@ SURVIVAL = Task(
     row_loss="squared_error",
     smooth_loss="risk_rmse",
     max_features="sqrt",
-    min_samples_leaf=5,  # A curve needs several rows.
+    defaults={"min_samples_leaf": 5},  # A curve needs several rows.
     output="risk score",
+    observed_name="time",
+    distribution="survival",
+    predictions_figure="survival_curves",
 )
 
 TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY, SURVIVAL)}

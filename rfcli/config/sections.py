@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from rfcli.data.names import match_names
-from rfcli.data.settings import DataSettings, SplitSettings
+from rfcli.data.settings import DataSettings, SplitSettings, implied_task
 from rfcli.errors import InputError
 from rfcli.explain.settings import ImportanceSettings
 from rfcli.metrics.names import BASELINE, is_metric
@@ -14,7 +14,7 @@ from rfcli.models.kind import KINDS
 from rfcli.models.settings import ModelSettings
 from rfcli.render.figures.settings import FigureSettings
 from rfcli.settings import Settings
-from rfcli.task import SURVIVAL
+from rfcli.task import Task
 from rfcli.tuning.settings import SweepSettings, Tuning
 
 MAX_COMPARED = 20
@@ -81,8 +81,8 @@ class Config(Settings):
                 given["model"] = {"kind": "isolation"} | model
             elif model.get("kind") == "isolation" and data.get("task", "auto") == "auto":
                 given["data"] = data | {"task": "anomaly"}
-            if _is_survival(data):
-                given["model"] = _for_survival(model)
+            if task := implied_task(data):
+                given["model"] = _suited_to(task, model)
         return given
 
     @field_validator("compare", mode="before")
@@ -91,8 +91,8 @@ class Config(Settings):
         if given is None:
             kind = getattr(info.data.get("model"), "kind", None)
             given = [] if kind in ("tree", "isolation") else ["tree"]
-        is_survival = "data" in info.data and _is_survival(vars(info.data["data"]))
-        return [_for_survival(other) if is_survival else other for other in _as_list(given)]
+        task = implied_task(vars(info.data["data"])) if "data" in info.data else None
+        return [_suited_to(task, other) for other in _as_list(given)]
 
     @field_validator("compare")
     @classmethod
@@ -122,15 +122,11 @@ class Config(Settings):
         return _as_list(given)
 
 
-def _is_survival(data: dict[str, Any]) -> bool:
-    return data.get("event") is not None or data.get("generator") == "lifetimes"
-
-
-def _for_survival(model: Any) -> Any:
+def _suited_to(task: Task | None, model: Any) -> Any:
+    """A model's keys, with the task's own defaults for the kinds that can fit it."""
     model = {"kind": model} if isinstance(model, str) else model
     kind = KINDS.get(str(model.get("kind", "forest"))) if isinstance(model, dict) else None
-    is_suited = kind and SURVIVAL in kind.tasks
-    return {"min_samples_leaf": SURVIVAL.min_samples_leaf} | model if is_suited else model
+    return {**task.defaults, **model} if task and kind and task in kind.tasks else model
 
 
 def _as_list(given: Any) -> Any:

@@ -20,7 +20,6 @@ from rfcli.data.seen import SeenRows
 from rfcli.data.suspects import find_suspects
 from rfcli.io.cells import Cells, Text, as_text, join_text
 from rfcli.io.writing import beside
-from rfcli.survival import had_event
 from rfcli.words import Message
 
 
@@ -135,8 +134,8 @@ class Dataset:
         schema, cells = self.schema, self._part_of(sample).cells
         ids = self.ids(sample)
         columns: dict[str, Any] = {name: ids[name] for name in ids if name not in schema.features}  # type: ignore[misc]
-        if schema.event is not None:
-            columns[schema.event] = had_event(sample.truth).astype(int)
+        for key, codes in schema.task.companions(sample.truth).items():
+            columns[getattr(schema, key)] = codes.astype(int)
         for name, kind, values in zip(schema.features, schema.kinds, sample.x.T, strict=True):
             if kind == "category":
                 columns[name] = as_text(cells[name]).strings()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rfcli.arrays import Array, Floats, Ints
-from rfcli.survival import logrank_scores
 from rfcli.task import Task
 
 
@@ -29,9 +28,9 @@ class Sample:
     row: Ints | None = None
     """(rows,) Each row's number in its table, from 1."""
     outcome: Floats | None = None
-    """(rows,) For survival, as `survival.py` holds them. `y` is then their log-rank scores."""
+    """(rows,) The truth, where the task derives `y` from it."""
     horizons: tuple[float, ...] = ()
-    """The times at which a survival curve is given."""
+    """The points at which the task's distribution is always given, such as a curve's times."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -48,13 +47,11 @@ class Sample:
 
     @property
     def observed(self) -> Array:
-        """The target's own column: for survival, the times."""
-        return self.y if self.outcome is None else np.abs(self.outcome)
+        return self.task.observed(self.truth)
 
     def with_truth(self, truth: Array) -> "Sample":
-        if not self.task.is_censored:
-            return replace(self, y=truth)
-        return replace(self, y=logrank_scores(truth, self.weight), outcome=truth)
+        outcome = truth if self.task.is_indirect else None
+        return replace(self, y=self.task.learned(truth, self.weight), outcome=outcome)
 
     @property
     def has_two_classes(self) -> bool:
@@ -69,7 +66,7 @@ class Sample:
         return sizes[sizes > 0].tolist()
 
     def take(self, rows: Array | slice) -> "Sample":
-        """Log-rank scores are worked out anew, so that no row that is left out shapes them."""
+        """A derived `y` is worked out anew, so that no row that is left out shapes it."""
         arrays = {name: getattr(self, name) for name in ("x", "weight", "group", "time", "row")}
         taken = replace(self, **{k: v[rows] for k, v in arrays.items() if v is not None})
         return taken.with_truth(self.truth[rows])

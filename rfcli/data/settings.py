@@ -1,5 +1,6 @@
 """The `data` and `split` sections of the config."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from rfcli.errors import InputError
 from rfcli.io.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from rfcli.settings import Settings
+from rfcli.task import SURVIVAL, Task
 
 
 def _as_name(value: Any) -> Any:
@@ -151,6 +153,12 @@ class DataSettings(FileSettings):
         if self.event is not None and self.task not in ("auto", "survival"):
             raise InputError.of("survival.other_task", task=self.task)
         return self
+
+
+def implied_task(data: Mapping[str, Any]) -> Task | None:
+    """The task that these keys of `data` settle before any row is read."""
+    is_timed = data.get("event") is not None or data.get("generator") == "lifetimes"
+    return SURVIVAL if is_timed else None
 
 
 class SplitSettings(Settings):

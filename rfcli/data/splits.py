@@ -8,7 +8,6 @@ from numpy.random import RandomState
 from rfcli.arrays import Bools, Ints
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
-from rfcli.survival import had_event
 
 Split = tuple[Ints, Ints]
 """The positions of the training rows and of the test rows, each in ascending order."""
@@ -49,9 +48,9 @@ def units_of(sample: Sample, stratify: bool) -> tuple[Ints, Ints]:
     first_row = unit_of_row = np.arange(len(sample))
     if sample.group is not None:
         _, first_row, unit_of_row = np.unique(sample.group, return_index=True, return_inverse=True)
-    if not stratify or not (sample.task.has_labels or sample.task.is_censored):
+    labels = sample.task.strata(sample.truth) if stratify else None
+    if labels is None:
         return unit_of_row, np.zeros(len(first_row), dtype=np.intp)
-    labels = had_event(sample.truth) if sample.task.is_censored else sample.y
     labels = labels[first_row].astype(np.intp)  # renumbered, as some classes may be absent
     return unit_of_row, (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 

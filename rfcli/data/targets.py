@@ -55,11 +55,7 @@ def learn_target(block: Block, name: str, data: DataSettings, is_categorical: bo
     are_classes, why = as_set if wants_classes else _choose_task(typed, data)
     if are_classes:
         return _learn_classes(block, name, data, why, is_categorical)
-    if typed.column.kind != "number":
-        words = as_text(block.columns[name])
-        faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
-        block.refuse(name, faulty, "cell.not_quantity")
-        typed = infer(block, name, "number")
+    typed = _as_numbers(block, name, typed, "cell.not_quantity")
     if data.positive is not None:
         raise InputError.of("target.positive_quantity", name=name)
     values = typed.values(slice(None))
@@ -93,16 +89,21 @@ def as_y(schema: Schema, values: Floats) -> Array:
     return values if not schema.task.has_labels else np.nan_to_num(values).astype(np.intp)
 
 
+def _as_numbers(block: Block, name: str, typed: Typed, refusal: str) -> Typed:
+    if typed.column.kind == "number":
+        return typed
+    words = as_text(block.columns[name])
+    faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
+    block.refuse(name, faulty, refusal)
+    return infer(block, name, "number")
+
+
 def _learn_outcomes(block: Block, name: str, data: DataSettings) -> Target:
     if data.event is None:
         raise InputError.of("survival.which_event")
     event = find_name(data.event, list(block.columns), "data.event")
     typed = infer(block, name, None, data.dates, "survival.not_time", may_be_dates=False)
-    if typed.column.kind != "number":
-        words = as_text(block.columns[name])
-        faulty = words.spread([not (is_number(v) or is_blank(v)) for v in words.values], False)
-        block.refuse(name, faulty, "survival.not_time")
-        typed = infer(block, name, "number")
+    typed = _as_numbers(block, name, typed, "survival.not_time")
     times, labels = typed.values(slice(None)), learn_levels(as_text(block.columns[event]))
     block.refuse(name, np.isinf(times), "cell.infinite")
     label = (

@@ -15,6 +15,7 @@ from rfcli.estimators import export, inputs
 from rfcli.estimators.parameters import CLASS_WEIGHT, DESCRIPTION, Parameters, plain
 from rfcli.explain.shap import shap_values
 from rfcli.metrics.scores import score
+from rfcli.models.distributions.quantiles import recipe as quantile_recipe
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.kinds.forest import bags_for, candidate_count, grow_forest
 from rfcli.models.model import has_scores
@@ -260,7 +261,8 @@ class RandomForestRegressor(_Forest):
         if self.forest_.bags is None:
             raise InputError("Quantiles need one set of training rows, which warm_start changed.")
         neighbours = Neighbours.of(self.forest_, sample.x, sample.y, sample.weight, jobs)
-        return neighbours.quantiles(self.forest_, x, levels.tolist(), jobs)
+        recipe = quantile_recipe(neighbours.values, levels.tolist())
+        return neighbours.answers(recipe, len(levels), self.forest_, x, jobs)
 
 
 @_described

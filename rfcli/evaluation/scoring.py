@@ -12,14 +12,13 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
-from rfcli.metrics.distributions import integrated_brier, pinball
 from rfcli.metrics.estimate import Estimate, mean_of
 from rfcli.metrics.names import BASELINE
 from rfcli.metrics.scores import estimates
+from rfcli.models.distributions.distribution import Distribution, Predicted
 from rfcli.models.model import has_scores
 from rfcli.models.predictor import Predictor
 from rfcli.parallel import Progress
-from rfcli.survival import kaplan_meier
 
 if TYPE_CHECKING:
     from rfcli.models.fitting import Training
@@ -40,7 +39,7 @@ class Scored:
     repeats: tuple[Scored, ...] = ()
     """Where these are the answers of several repeats, one after another, each of them."""
     distribution: Floats | None = None
-    """(rows, points) Quantiles at these levels, or survival at these times."""
+    """(rows, points) The task's distribution, such as quantiles at these levels."""
     points: tuple[float, ...] = ()
 
     @classmethod
@@ -76,10 +75,7 @@ class Scored:
         scored = cls(model, split, sample, scores, train.task.decide(scores, None, None))
         if not points:
             return scored
-        if train.outcome is None:
-            shared = np.quantile(train.y, points, method="inverted_cdf", weights=train.weight)
-        else:
-            shared = kaplan_meier(train.outcome, train.weight, np.array(points))
+        shared = Distribution.of(train.task).baseline(train, points)
         return replace(scored, distribution=np.tile(shared, (len(sample), 1)), points=points)
 
     @property
@@ -119,19 +115,13 @@ class Scored:
             inside = (low <= sample.y) & (sample.y <= high)
             found["interval_coverage"] = mean_of(inside, sample.weight)
             found["interval_width"] = mean_of(high - low, sample.weight)
-        found |= self._of_distribution()
+        if self.distribution is not None:
+            found |= Distribution.of(sample.task).estimates(self.with_distribution())
         return {name: found[name] for name in found if not np.isnan(found[name].value)}
 
-    def _of_distribution(self) -> dict[str, Estimate]:
-        own, y, weight = self.distribution, self.sample.truth, self.sample.weight_or_ones()
-        if own is None:
-            return {}
-        if self.sample.task.is_censored:
-            return {"integrated_brier": integrated_brier(y, own, self.points, weight)}
-        found = {"pinball": pinball(y, own, np.array(self.points), weight)}
-        if len(self.points) > 1:
-            found["quantile_coverage"] = mean_of((own[:, 0] <= y) & (y <= own[:, -1]), weight)
-        return found
+    def with_distribution(self) -> Predicted:
+        assert self.distribution is not None
+        return Predicted(self.sample, self.scores[:, 0], self.distribution, self.points)
 
 
 def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:

@@ -10,17 +10,14 @@ import pandas as pd
 from rfcli.arrays import Array, Floats
 from rfcli.data.sample import Sample
 from rfcli.data.schema import Schema
-from rfcli.evaluation.intervals import interval, paired
 from rfcli.evaluation.scoring import Scored
 from rfcli.metrics.classes import Tally, thresholds
-from rfcli.metrics.distributions import pinball
-from rfcli.metrics.estimate import mean_of
-from rfcli.survival import had_event, kaplan_meier, steps_of
+from rfcli.metrics.intervals import interval, paired
+from rfcli.models.distributions.distribution import Distribution
 
 _BOUNDED = ["metric", "value", "low", "high"]
 CURVE_POINTS = 200
 RELIABILITY_BINS = 10
-RISK_GROUPS = ("low", "middle", "high")
 
 
 def metrics_table(scored: Iterable[Scored], extra: Sequence[str] = ()) -> pd.DataFrame:
@@ -109,7 +106,7 @@ def prediction_table(
     if bounds is not None:
         columns |= {"low": bounds[0], "high": bounds[1]}
     if distribution is not None:
-        prefix = "s" if schema.task.is_censored else "q"
+        prefix = Distribution.of(schema.task).prefix
         columns |= {
             f"{prefix}_{at:.15g}": own for at, own in zip(points, distribution.T, strict=True)
         }
@@ -117,52 +114,23 @@ def prediction_table(
 
 
 def actual_columns(schema: Schema, truth: Array) -> dict[str, Any]:
-    """A time is not what a risk score estimates, so it does not go by the name `actual`."""
-    if not schema.task.is_censored:
+    """Only what the scores estimate goes by the plain name `actual`."""
+    task = schema.task
+    if not task.is_indirect:
         return {"actual": as_written(schema, truth)}
-    event = pd.array(np.where(np.isnan(truth), np.nan, had_event(truth)), dtype="Int64")
-    return {"actual_time": np.abs(truth), "actual_event": event}
+    others = {key: pd.array(codes, dtype="Int64") for key, codes in task.companions(truth).items()}
+    columns = {task.observed_name: task.observed(truth)} | others
+    return {f"actual_{name}": values for name, values in columns.items()}
 
 
 def distribution_tables(scored: Scored) -> dict[str, pd.DataFrame]:
     if scored.distribution is None:
         return {}
-    if (
-        scored.sample.task.is_censored
-    ):  # Repeats would count a row several times among those at risk.
-        return {"risk_groups": pd.concat(_risk_groups((scored.repeats or [scored])[0].voted()))}
-    columns = ["quantile", *_BOUNDED]
-    return {"quantiles": pd.DataFrame(list(_quantile_rows(scored.voted())), columns=columns)}
-
-
-def _quantile_rows(scored: Scored) -> Iterator[tuple[Any, ...]]:
-    sample = scored.sample
-    for level, own in zip(scored.points, np.asarray(scored.distribution).T, strict=True):
-        loss = pinball(sample.y, own[:, None], np.array([level]), sample.weight)
-        for name, found in (
-            ("pinball", loss),
-            ("at_most", mean_of(sample.y <= own, sample.weight)),
-        ):
-            yield level, name, found.value, *interval(name, found, sample.group)
-
-
-def _risk_groups(scored: Scored) -> Iterator[pd.DataFrame]:
-    """Thirds of the rows by their risk, which their own outcomes had no say in."""
-    risk, weight, points = scored.scores[:, 0], scored.sample.weight_or_ones(), scored.points
-    third = np.quantile(risk, [1 / 3, 2 / 3]).searchsorted(risk)
-    for number in np.unique(third[weight > 0]):
-        rows = third == number
-        outcome = scored.sample.truth[rows]
-        times = np.sort(np.abs(outcome))
-        steps = steps_of(outcome, np.r_[0, points, times[-1]])
-        steps = steps[steps <= min(points[-1], times[-1])]
-        mean = np.average(np.asarray(scored.distribution)[rows], axis=0, weights=weight[rows])
-        yield pd.DataFrame({
-            "group": RISK_GROUPS[number], "time": steps,
-            "observed": kaplan_meier(outcome, weight[rows], steps),
-            "predicted": pd.Series(mean, points).reindex(steps).to_numpy(),
-            "at_risk": len(times) - times.searchsorted(steps),
-        })  # fmt: skip
+    distribution = Distribution.of(scored.sample.task)
+    if scored.repeats and not distribution.pools_repeats:
+        scored = scored.repeats[0]
+    parts = distribution.table(scored.voted().with_distribution())
+    return {distribution.table_name: pd.concat(map(pd.DataFrame, parts), ignore_index=True)}
 
 
 def as_written(schema: Schema, y: Array) -> Array:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rfcli.arrays import Floats
-from rfcli.evaluation.intervals import symmetric
 from rfcli.evaluation.scoring import Scored
 from rfcli.metrics.classes import thresholds
 from rfcli.metrics.estimate import Estimate
+from rfcli.metrics.intervals import symmetric
 from rfcli.models.postprocess.calibration import log_odds_design
 from rfcli.models.solver import respond, solve
 

@@ -11,9 +11,11 @@ BASELINE = "baseline"
 """The name under which guessing is scored."""
 _EQUAL = 1.25
 """Classes count as equal while the largest is at most this many times the smallest."""
+OF_DISTRIBUTIONS = ("pinball", "integrated_brier")
+"""Losses that need more than a model's scores."""
 _LOSSES = (
     *("brier", "log_loss", "rmse", "mae", "mse", "rmsle", "mape", "interval_width"),
-    *("pinball", "integrated_brier", "risk_rmse"),
+    *("risk_rmse", *OF_DISTRIBUTIONS),
 )
 _F_FAMILY = re.compile(r"(precision|recall|f(\d{1,3}(?:\.\d{1,3})?))(?:_(macro|weighted))?")
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from rfcli.arrays import Array, Floats
 from rfcli.metrics.classes import Ranking, Tally
-from rfcli.metrics.distributions import c_index
 from rfcli.metrics.estimate import Estimate, average, mean_of, ratio_of, undefined
 from rfcli.metrics.names import f_measure
+from rfcli.metrics.survival import c_index
 from rfcli.survival import logrank_scores
-from rfcli.task import Task
+from rfcli.task import SURVIVAL, Task
 
 
 def score(
@@ -48,7 +48,7 @@ def estimates(
     weight = np.ones(len(y)) if weight is None else weight
     if not weight.sum() > 0:
         return {name: undefined(len(y)) for name in names}
-    if task.is_censored:
+    if task == SURVIVAL:
         return {name: _of_risks(name, y, scores[:, 0], weight) for name in names}
     if not task.has_labels:
         return {name: _of_quantities(name, y, scores[:, 0], weight) for name in names}

@@ -4,7 +4,7 @@ Their weighted mean of the target is the forest's prediction. Their quantiles ar
 their Kaplan-Meier curve is a survival forest, and the largest name the most similar rows.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -16,7 +16,6 @@ from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.memory import reuse_freed_memory
 from rfcli.models.ensemble import Ensemble
 from rfcli.parallel import ordered_map, stop_if_cancelled
-from rfcli.survival import cells_of, curves_of, steps_of
 from rfcli.trees.constants import PAIRS_AT_ONCE
 from rfcli.trees.predict.routing import RowTable
 from rfcli.trees.ragged import equal_slices, narrowed, spans, starts_of
@@ -39,6 +38,9 @@ class Weights(NamedTuple):
         """(rows, columns) Summed by the column of each entry."""
         total = np.bincount(self.row * columns + column, self.share, self.rows * columns)
         return total.astype(float, copy=False).reshape(self.rows, columns)
+
+
+Recipe = Callable[[Weights], Floats]
 
 
 @dataclass(frozen=True)
@@ -92,45 +94,6 @@ class Neighbours:
         parts = [part for found in ordered_map(entries, shares, jobs) for part in found]
         return cls(values, *map(np.concatenate, zip(*parts, strict=True)))
 
-    def quantiles(
-        self,
-        forest: Ensemble,
-        x: Floats,
-        levels: Sequence[float],
-        jobs: int = 1,
-        out_of_bag: bool = False,
-    ) -> Floats:
-        """(rows, levels) The least values that reach these shares of the weight."""
-
-        def recipe(weights: Weights) -> Floats:
-            order = (weights.row * len(self.values) + weights.code).argsort()
-            reached = np.r_[0, weights.share.take(order).cumsum()]
-            ends = weights.row.searchsorted(np.arange(weights.rows + 1))[:, None]
-            # The allowance keeps rounding from deciding, where a share is reached exactly.
-            place = reached.searchsorted(reached[ends[:-1]] + levels - 1e-9) - 1
-            place = place.clip(ends[:-1], ends[1:] - 1)
-            return self.values.take(weights.code.take(order.take(place)))
-
-        return self.answers(recipe, len(levels), forest, x, jobs, out_of_bag)
-
-    def survival(
-        self,
-        forest: Ensemble,
-        x: Floats,
-        times: Sequence[float],
-        jobs: int = 1,
-        out_of_bag: bool = False,
-    ) -> Floats:
-        """(rows, times) The chance of no event by then, where the values are outcomes."""
-        steps = steps_of(self.values, np.asarray(times))
-        cell, wanted = cells_of(self.values, steps), steps.searchsorted(times)
-
-        def recipe(weights: Weights) -> Floats:
-            by_cell = weights.by_column(cell.take(weights.code), 2 * len(steps) + 2)
-            return curves_of(by_cell)[:, wanted]
-
-        return self.answers(recipe, len(times), forest, x, jobs, out_of_bag)
-
     def heaviest(
         self, forest: Ensemble, x: Floats, count: int, jobs: int = 1
     ) -> tuple[Floats, Floats]:
@@ -154,7 +117,7 @@ class Neighbours:
 
     def answers(
         self,
-        recipe: Callable[[Weights], Floats],
+        recipe: Recipe,
         columns: int,
         forest: Ensemble,
         x: Floats,

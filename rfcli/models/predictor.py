@@ -9,6 +9,7 @@ from rfcli.arrays import Array, Bools, Floats
 from rfcli.data.schema import Schema
 from rfcli.data.seen import SeenRows
 from rfcli.errors import InputError
+from rfcli.models.distributions.distribution import Distribution
 from rfcli.models.ensemble import Ensemble
 from rfcli.models.model import HasCoefficients, Model
 from rfcli.models.neighbours import Neighbours
@@ -61,8 +62,8 @@ class Predictor:
         if self.neighbours is None:
             return None
         assert isinstance(self.model, Ensemble)
-        recipe = self.neighbours.survival if self.task.is_censored else self.neighbours.quantiles
-        return recipe(self.model, x, self.points, jobs, out_of_bag)
+        recipe = Distribution.of(self.task).recipe(self.neighbours.values, self.points)
+        return self.neighbours.answers(recipe, len(self.points), self.model, x, jobs, out_of_bag)
 
     def outside(self, x: Floats) -> Bools:
         """(rows, features) Which numbers lie beyond any that were seen in training."""

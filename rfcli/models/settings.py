@@ -197,8 +197,8 @@ def check_task(settings: ModelSettings, sample: Sample) -> None:
     task, kind = sample.task, settings.kind
     if task not in settings.traits.tasks:
         suited = ", ".join(name for name, other in KINDS.items() if task in other.tasks)
-        if task.is_censored:  # No other task is worth suggesting.
-            raise InputError.of("survival.kind", kind=kind, fit=suited)
+        if task.is_indirect:  # No other task is worth suggesting.
+            raise InputError.of("fit.other_kind", kind=kind, task=task, fit=suited)
         tasks = joined("join.or", (message(f"task.{own}") for own in settings.traits.tasks))
         first = settings.traits.tasks[0]
         raise InputError.of("fit.kind", kind=kind, tasks=tasks, task=task, first=first, fit=suited)

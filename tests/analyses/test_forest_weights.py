@@ -98,7 +98,7 @@ def test_an_event_may_be_spelled_in_several_ways(labels, positive):
         ({"died": 0}, (), "no event"),
         ({"died": lambda frame: frame["died"] + 1}, (), "whether the event happened"),
         ({}, ("--task", "regression"), "is for survival"),
-        ({}, ("--set", "model.kind=boosting"), "no survival curves"),
+        ({}, ("--set", "model.kind=boosting"), "is not for survival"),
         ({}, ("--set", "model.quantiles=0.5"), "is for regression"),
     ],
 )

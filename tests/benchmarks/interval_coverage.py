@@ -5,7 +5,7 @@ python -m tests.benchmarks.interval_coverage
 
 import numpy as np
 
-from rfcli.evaluation.intervals import interval, paired
+from rfcli.metrics.intervals import interval, paired
 from rfcli.metrics.names import headline
 from rfcli.metrics.scores import estimates, score
 from rfcli.task import TASKS

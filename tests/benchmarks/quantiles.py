@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rfcli.data.synthetic import friedman1
-from rfcli.metrics.distributions import pinball
+from rfcli.models.distributions.quantiles import pinball
 from rfcli.models.fitting import train
 from rfcli.models.settings import ModelSettings
 from tests.benchmarks.cases import table_case

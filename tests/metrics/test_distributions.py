@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import mean_pinball_loss
 
-from rfcli.evaluation.intervals import interval
-from rfcli.metrics.distributions import c_index, integrated_brier, pinball
+from rfcli.metrics.intervals import interval
+from rfcli.metrics.survival import c_index, integrated_brier
+from rfcli.models.distributions.quantiles import pinball
 from rfcli.survival import as_outcome, kaplan_meier, logrank_scores, round_times
 from tests.models.samples import mixed
 

@@ -17,7 +17,7 @@ COLUMNS = (Column("a"), Column("b"), Column("colour", "category", ("red", "green
 
 def schema_for(task, classes=2, positive=1):
     task = TASKS[str(task)]
-    if task.is_censored:
+    if task.name == "survival":
         return Schema(COLUMNS, "y", task, event="died", horizons=(0.5, 1.0, 2.0))
     if not task.predicts_classes:
         return Schema(COLUMNS, "y", task)

@@ -55,7 +55,7 @@ def compute(draft: Draft) -> DataSummary:
         )
         every_row = (
             replace(every_row, task=REGRESSION, y=every_row.observed, outcome=None)
-            if schema.event
+            if schema.task.is_indirect
             else every_row
         )
         draft.tables["summary"] = summary_table(schema, every_row)

@@ -52,8 +52,8 @@ def distributions(canvas: Canvas, plot: Plot) -> None:
 
 
 def _say_what_is_drawn(canvas: Canvas, rows: TrainingRows, plot: Plot) -> None:
-    if plot.setup.task.is_censored:
-        canvas.note("censored")
+    if plot.setup.task.is_indirect:
+        canvas.note(f"target_{plot.setup.task}")
     if len(rows.row) < plot.setup.train_rows:
         canvas.note("sample", shown=len(rows.row), total=plot.setup.train_rows)
 

@@ -9,7 +9,6 @@ from rfcli.analyses.importance.summary import Significance, Smallest
 from rfcli.arrays import Ints
 from rfcli.data.folds import FoldPlan
 from rfcli.data.splits import holdout
-from rfcli.evaluation.intervals import interval, symmetric
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.interactions import Pair, interactions
 from rfcli.explain.narrowing import for_features
@@ -23,6 +22,7 @@ from rfcli.explain.refitting import (
 )
 from rfcli.explain.settings import ImportanceSettings
 from rfcli.metrics.estimate import Z
+from rfcli.metrics.intervals import interval, symmetric
 from rfcli.metrics.names import higher_is_better
 from rfcli.tuning.nested import rows_digest
 from rfcli.words import message

@@ -18,7 +18,7 @@ from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.settings import ImportanceSettings, Method
-from rfcli.metrics.names import check_metric
+from rfcli.metrics.names import OF_DISTRIBUTIONS, check_metric
 from rfcli.models.ensemble import Ensemble, ensemble_of
 from rfcli.models.predictor import Predictor
 from rfcli.task import Task
@@ -33,8 +33,8 @@ def chosen_metric(settings: ImportanceSettings, task: Task) -> str:
     if settings.metric in ("auto", task.row_loss):
         return task.row_loss
     check_metric(settings.metric, task, "importance.metric")
-    if settings.metric == "integrated_brier":
-        raise InputError.of("survival.no_brier")
+    if settings.metric in OF_DISTRIBUTIONS:
+        raise InputError.of("fit.not_of_score", name=settings.metric, other=task.headline)
     return "squared_error" if settings.metric == "mse" else settings.metric
 
 

@@ -10,12 +10,12 @@ from rfcli.analyses.importance.summary import Refit
 from rfcli.analyses.session import Session
 from rfcli.data.sample import Sample
 from rfcli.data.splits import holdout
-from rfcli.evaluation.intervals import paired
 from rfcli.evaluation.scoring import Scored
 from rfcli.explain.effects import chosen_rows
 from rfcli.explain.narrowing import for_features, with_features
 from rfcli.explain.selection import Selection, select_features
 from rfcli.metrics.estimate import Estimate
+from rfcli.metrics.intervals import paired
 from rfcli.models.fitting import train
 from rfcli.models.predictor import Predictor
 from rfcli.models.settings import ModelSettings

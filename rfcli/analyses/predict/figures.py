@@ -1,13 +1,17 @@
 """What was predicted."""
 
+import numpy as np
 import pandas as pd
 
+from rfcli.analyses.train.figures.neighbours import survival_panel
 from rfcli.analyses.train.figures.predictions import about_target, spread_of
 from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
-from rfcli.runs.tables import labels, numbers
+from rfcli.runs.tables import labels, numbers, thinned
 from rfcli.task import CLASSIFICATION, REGRESSION
+
+MAX_CURVES = 60
 
 
 def predictions(canvas: Canvas, plot: Plot) -> None:
@@ -22,13 +26,25 @@ def predictions(canvas: Canvas, plot: Plot) -> None:
         axes.set(xlabel=canvas.words("label.rows"), ylabel=canvas.words("label.predicted_class"))
         marks.whole_ticks(axes.xaxis)
     elif plot.setup.task == REGRESSION:
-        axes = spread_of(
-            canvas, numbers(table["prediction"]), about_target(canvas, plot, "predicted")
-        )
+        spread_of(canvas, numbers(table["prediction"]), about_target(canvas, plot, "predicted"))
     else:
-        axes = spread_of(canvas, numbers(table["score"]), canvas.words("label.anomaly_score"))
-    total = plot.summary.predicted_rows
-    if total > len(table):
-        axes.set_title(
-            canvas.words("label.sample", shown=len(table), total=total), color=theme.GREY
-        )
+        spread_of(canvas, numbers(table["score"]), canvas.words("label.anomaly_score"))
+    _say_sampled(canvas, plot, len(table))
+
+
+def survival_curves(canvas: Canvas, plot: Plot) -> None:
+    axes, table = survival_panel(canvas, plot), plot.tables["predictions"]
+    rows = thinned(table, MAX_CURVES)
+    curves = rows.loc[:, "prediction":].filter(regex=r"^s_\d")
+    time, risk = np.r_[0, curves.columns.str[2:].astype(float)], numbers(rows["prediction"])
+    shades = axes.scatter(0 * risk, 1 + 0 * risk, 0, risk, cmap=theme.QUANTITIES)
+    for curve, colour in zip(curves.to_numpy(float), shades.to_rgba(risk), strict=True):
+        axes.plot(time, np.r_[1, curve], color=colour, linewidth=0.8)
+    canvas.colour_bar(shades, canvas.words("label.risk_score"))
+    axes.set_xlim(left=0)
+    _say_sampled(canvas, plot, len(rows))
+
+
+def _say_sampled(canvas: Canvas, plot: Plot, shown: int) -> None:
+    if shown < plot.summary.predicted_rows:
+        canvas.note("sample", shown=shown, total=plot.summary.predicted_rows)

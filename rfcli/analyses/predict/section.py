@@ -38,12 +38,7 @@ def section(result: Result[PredictSummary], say: Prose) -> Section:
 
 
 def plots(result: Result[PredictSummary]) -> Iterator[Plot[PredictSummary]]:
-    if result.setup.task.is_censored:
-        yield from result.plot(
-            "survival_curves", "predictions", painter=f"{neighbours.PAINTERS}.survival_curves"
-        )
-    else:
-        yield from result.plot("predictions", "predictions")
+    yield from result.plot(result.setup.task.predictions_figure, "predictions")
     yield from neighbours.plots(result)
     yield from score_plots(result)
     yield from result.plot("shap", "shap", painter="importance.figures.shap")

@@ -57,9 +57,9 @@ def _add_trees(draft: Draft, trainings: dict[str, Training]) -> None:
 
 def _plane(session: Session, main: Training) -> list[int] | None:
     wanted, schema = session.config.figures.plane, session.dataset.schema
-    if schema.task.is_censored:  # A row's time is on no scale that a map of risk could share.
+    if schema.task.is_indirect:  # The rows' targets and the map would share no scale.
         if wanted != "auto":
-            session.warn(message("survival.no_plane"))
+            session.warn(message("fit.no_plane", task=schema.task))
         return None
     if wanted == "auto":
         return leading_plane(

@@ -1,6 +1,5 @@
-"""Survival curves, and the map of proximities."""
+"""Survival by risk group, and the map of proximities."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -8,13 +7,11 @@ from rfcli.analyses.train.neighbours import SHOWN_OUTLIERS
 from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
-from rfcli.runs.tables import numbers, thinned
-
-MAX_CURVES = 60
+from rfcli.runs.tables import numbers
 
 
 def risk_groups(canvas: Canvas, plot: Plot) -> None:
-    axes = _survival_panel(canvas, plot)
+    axes = survival_panel(canvas, plot)
     for style, (group, own) in enumerate(plot.tables["risk_groups"].groupby("group", sort=False)):
         time = numbers(own["time"])
         line = axes.step(time, numbers(own["observed"]), where="post", **theme.line(style))[0]
@@ -26,21 +23,7 @@ def risk_groups(canvas: Canvas, plot: Plot) -> None:
     axes.set_xlim(left=0)
 
 
-def survival_curves(canvas: Canvas, plot: Plot) -> None:
-    axes, table = _survival_panel(canvas, plot), plot.tables["predictions"]
-    rows = thinned(table, MAX_CURVES)
-    curves = rows.loc[:, "prediction":].filter(regex=r"^s_\d")
-    time, risk = np.r_[0, curves.columns.str[2:].astype(float)], numbers(rows["prediction"])
-    shades = axes.scatter(0 * risk, 1 + 0 * risk, 0, risk, cmap=theme.QUANTITIES)
-    for curve, colour in zip(curves.to_numpy(float), shades.to_rgba(risk), strict=True):
-        axes.plot(time, np.r_[1, curve], color=colour, linewidth=0.8)
-    canvas.colour_bar(shades, canvas.words("label.risk_score"))
-    axes.set_xlim(left=0)
-    if (total := plot.summary.predicted_rows) > len(rows):
-        axes.set_title(canvas.words("label.sample", shown=len(rows), total=total), color=theme.GREY)
-
-
-def _survival_panel(canvas: Canvas, plot: Plot) -> Axes:
+def survival_panel(canvas: Canvas, plot: Plot) -> Axes:
     axes = canvas.panel()
     axes.set(xlabel=canvas.name(plot.setup.target), ylabel=canvas.words("label.event_free"))
     axes.set_ylim(0, 1.02)

@@ -1,4 +1,4 @@
-"""Metrics of a row's whole distribution: its quantiles, or its survival curve and risk."""
+"""Metrics of risk scores and survival curves, against outcomes that may be censored."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,6 @@ import numpy as np
 from rfcli.arrays import Array, Floats, Ints
 from rfcli.metrics.estimate import Estimate, mean_of, undefined
 from rfcli.survival import had_event, uncensored_share
-
-
-def pinball(y: Floats, quantiles: Floats, levels: Array, weight: Floats | None) -> Estimate:
-    """Averaged over the levels, of which `quantiles` has a column each."""
-    above = y[:, None] - quantiles
-    return mean_of((above * (levels - (above < 0))).mean(axis=1), weight)
 
 
 def c_index(outcome: Floats, risk: Floats, weight: Floats) -> Estimate:

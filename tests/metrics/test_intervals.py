@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rfcli.evaluation.intervals import interval, paired
 from rfcli.metrics.estimate import mean_of
+from rfcli.metrics.intervals import interval, paired
 from rfcli.metrics.scores import estimates
 from rfcli.task import CLASSIFICATION
 from tests.benchmarks.interval_coverage import CASES, coverage
