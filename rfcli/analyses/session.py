@@ -17,8 +17,7 @@ from rfcli.data.parts import Dataset
 from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.evaluation.scoring import Scored, cross_validate
-from rfcli.explain.narrowing import with_features
-from rfcli.explain.refitting import best_first
+from rfcli.explain.refitting import FoldAnswers
 from rfcli.metrics.names import applies, headline
 from rfcli.models.fits import Fits
 from rfcli.models.fitting import Training, train
@@ -30,8 +29,10 @@ from rfcli.runs.folder import RunFolder
 from rfcli.runs.record import Joined, SavedModel, Setup, Suspects
 from rfcli.tuning.nested import Learner, rows_digest
 from rfcli.words import Message, message
+from rfcli.workers import shared_map
 
 _LISTED = 100
+_FEW_ROWS, _SECONDS_PER_MODEL = 2000, 0.1
 _SMALLEST, _LARGEST = 1e-70, 1e70
 """The interval of a squared error rests on the target's fourth power, which must fit in a float."""
 
@@ -192,8 +193,8 @@ class Session:
         self.note(message("fit.chosen_again"))
         return Learner(settings, self.config.tunings, self.config.seed)
 
-    def learn(self, settings: ModelSettings, rows: Sample, fits: Fits | None = None) -> Predictor:
-        return self.learner(settings)(rows, self.jobs, fits).predictor
+    def learn(self, settings: ModelSettings, rows: Sample) -> Predictor:
+        return self.learner(settings)(rows, self.jobs).predictor
 
     @property
     def is_resampled(self) -> bool:
@@ -250,18 +251,19 @@ class Session:
         sample, plans = self._resampling()
         wide = self._with_every_feature(sample) if self.config.features_chosen_on else sample
 
-        def answer(rows: Sample, held: Sample) -> list[Scored]:
-            if wide is not sample:
-                order = best_first(self.learner(self.config.model), rows, self.jobs)[0]
-                rows, held = (
-                    with_features(each, order[: len(sample.levels)]) for each in (rows, held)
-                )
-            learn = partial(self.learn, rows=rows, fits=self.fits_on(rows))
-            return [Scored.of(m.label, "cv", learn(m), held, self.jobs) for m in due.values()]
-
+        answer = FoldAnswers(
+            [self.learner(model) for model in due.values()], self.dataset.train, self.jobs,
+            self.cluster, None if wide is sample else self.learner(self.config.model),
+        )  # fmt: skip
+        each: Any = map
+        # A small table's fits are too short to share, so each core takes whole folds.
+        if len(wide) <= _FEW_ROWS and not self.cluster:
+            seconds = len(due) * len(plans) * _SECONDS_PER_MODEL
+            answer = replace(answer, jobs=1)
+            each = partial(shared_map, jobs=self.jobs, seconds=seconds)
         label = next(iter(due.values())).label
         with self.progress(message("progress.folds", model=label)) as progress:
-            scored = cross_validate(answer, wide, plans, progress)
+            scored = cross_validate(answer, wide, plans, progress, each)
         self._out_of_fold |= zip(due, scored, strict=True)
 
     def _resampling(self) -> tuple[Sample, list[FoldPlan]]:

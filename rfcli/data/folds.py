@@ -1,7 +1,8 @@
 """The one plan for folds, and the one loop that fits on some rows and answers for the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
@@ -66,17 +67,24 @@ class FoldPlan:
         sample: Sample,
         answer: Callable[[Sample, Sample], Value],
         progress: Progress | None = None,
+        each: Callable[..., Iterable[Value]] = map,
     ) -> list[tuple[Ints, Value]]:
         """Each fold's rows, with `answer(rows to learn from, rows to answer for)`.
 
         Whatever is chosen from the data is chosen inside `answer`, from its first argument.
+        `each` is a `map` over the folds, which may work on several at once.
         """
         splits, answers = self.splits(sample), []
-        for fitted, held in splits:
-            answers.append((held, answer(sample.take(fitted), sample.take(held))))
+        found = each(partial(_answered, answer, sample), splits)
+        for (_, held), value in zip(splits, found, strict=True):
+            answers.append((held, value))
             if progress:
                 progress(len(answers), len(splits))
         return answers
+
+
+def _answered(answer: Callable[[Sample, Sample], Value], sample: Sample, split: Split) -> Value:
+    return answer(*map(sample.take, split))
 
 
 def possible_folds(sample: Sample) -> int:

@@ -142,12 +142,13 @@ def cross_validate(
     sample: Sample,
     plans: Sequence[FoldPlan],
     progress: Progress | None = None,
+    each: Callable[..., Iterable[Sequence[Scored]]] = map,
 ) -> list[Scored]:
     """Some models' answers for rows that they never saw. With times, the earliest have none."""
     by_plan = []
     for number, plan in enumerate(plans):
         step = partial(_overall, progress, number, len(plans)) if progress else None
-        rows, folds = zip(*plan.cross_fit(sample, answer, step), strict=True)
+        rows, folds = zip(*plan.cross_fit(sample, answer, step, each), strict=True)
         by_plan.append(
             [pooled(list(zip(rows, own, strict=True)), sample) for own in zip(*folds, strict=True)]
         )

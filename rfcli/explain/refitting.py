@@ -1,6 +1,7 @@
-"""Importance by learning anew: for p-values, and for the score against the number of features."""
+"""Learning anew: for p-values, and in folds that may each choose their own features."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from rfcli.explain.out_of_bag import per_tree_effects
 from rfcli.explain.permutation import permutation_effects
 from rfcli.explain.rerouting import Sets
 from rfcli.models.ensemble import Ensemble
+from rfcli.models.fits import Fits
 from rfcli.models.fitting import Training
 from rfcli.models.model import has_scores
 from rfcli.parallel import Progress
@@ -117,6 +119,31 @@ def best_first(learner: Learner, sample: Sample, jobs: int) -> tuple[Ints, Train
     """The features in order of importance, and the model that ranked them."""
     importance, training, _ = _measured(learner, sample, jobs)
     return np.argsort(-importance, kind="stable"), training
+
+
+@dataclass(frozen=True)
+class FoldAnswers:
+    """Some models' answers in one fold, where they share their fits. It can be sent to a worker."""
+
+    learners: Sequence[Learner]
+    whole: Sample
+    """All training rows, whose size picks a blend's members."""
+    jobs: int
+    cluster: str | None
+    ranker: Learner | None
+    """Where features were chosen, it chooses as many as `whole` has, again."""
+
+    def __call__(self, rows: Sample, held: Sample) -> list[Scored]:
+        if self.ranker:
+            best = best_first(self.ranker, rows, self.jobs)[0][: len(self.whole.levels)]
+            rows, held = with_features(rows, best), with_features(held, best)
+        fits = Fits(rows, self.learners[0].seed, self.jobs, self.cluster, self.whole)
+        return [
+            Scored.of(
+                learn.settings.label, "cv", learn(rows, self.jobs, fits).predictor, held, self.jobs
+            )
+            for learn in self.learners
+        ]
 
 
 def halvings(features: int) -> list[int]:

@@ -59,8 +59,9 @@ def read_csv(path: Path | bytes, rows: int | None = None) -> pd.DataFrame:
     def read(**own: Any) -> pd.DataFrame:
         return pd.read_csv(io.BytesIO(path) if isinstance(path, bytes) else path, **options, **own)
 
-    head = read(dtype=str, nrows=200)
-    text = [name for name in head if name in _NAME_COLUMNS or not _are_floats(head[name])]
+    head = read(dtype=object, nrows=200, na_filter=False)
+    columns = zip(head, head.to_numpy().T.tolist(), strict=True)
+    text = [name for name, cells in columns if name in _NAME_COLUMNS or not _are_floats(cells)]
     frame = read(dtype=dict.fromkeys(text, str), nrows=rows, **EXACT_FLOATS)
     for name in text:
         frame[name] = _restore(frame[name], may_be_numbers=name not in _NAME_COLUMNS)
@@ -72,9 +73,9 @@ def as_read_back(frame: pd.DataFrame) -> pd.DataFrame:
     return read_csv(_csv_text(frame, header=True).encode(errors="replace"))
 
 
-def _are_floats(cells: pd.Series) -> bool:
+def _are_floats(cells: list[str]) -> bool:
     try:
-        filled = cells.dropna().tolist()
+        filled = list(filter(None, cells))
         return bool(filled) and all(repr(float(cell)) == cell != "nan" for cell in filled)
     except ValueError:
         return False
@@ -84,7 +85,7 @@ def _restore(cells: pd.Series, may_be_numbers: bool) -> pd.Series:
     distinct = cells.dropna().drop_duplicates()
     if may_be_numbers and all(map(_INTEGER.fullmatch, distinct.tolist())):
         return cells.astype(float if cells.hasnans else "int64")
-    if may_be_numbers and _are_floats(distinct):
+    if may_be_numbers and _are_floats(distinct.tolist()):
         return cells.astype(float)
     return cells.map(_unguard, na_action="ignore") if distinct.str.startswith("'").any() else cells
 

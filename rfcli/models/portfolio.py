@@ -11,6 +11,8 @@ from rfcli.models.settings import ModelSettings
 
 _FEWEST_ROUNDS, _ROUNDS_WORTH_FOLDS = 25, 100
 _TOO_FEW_ROWS_TO_SPARE = 2000
+_BOOSTING = ((500, 3, 0.2, 10), (2000, 4, 0.1, 20), (math.inf, 6, 0.1, 20))
+"""Up to so many rows: the depth, least rate and patience. More gained nothing on 14 tables."""
 _FOR_TIME = {"max_features": "all"}
 """Sampling the features pays where folds are averaged, and under time one model is kept."""
 
@@ -37,10 +39,13 @@ def boosting(sample: Sample) -> ModelSettings:
     rounds = max(
         _FEWEST_ROUNDS, min(1000, _affordable_rounds(sample) // (USUAL_FOLDS if has_folds else 1))
     )
+    _, depth, rate, patience = next(each for each in _BOOSTING if len(sample) <= each[0])
     return ModelSettings(
         kind="boosting",
         trees=rounds,
-        learning_rate=round(float(np.clip(20 / rounds, 0.1, 0.4)), 2),
+        max_depth=depth,
+        learning_rate=round(float(np.clip(20 / rounds, rate, 0.4)), 2),
+        early_stopping=patience,
         validation_fraction=None if has_folds else VALIDATION_SHARE,
         max_bins=_most_bins(sample),
         min_samples_leaf=min(10, max(1, len(sample) // 10)),

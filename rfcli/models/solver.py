@@ -121,6 +121,12 @@ def solve(design: Design, link: Link, targets: Floats, weight: Floats, penalty: 
 
     Weights are scaled to average 1, so that their unit does not change the penalty's force.
     """
+    if design.columns > 2 * len(targets) and not len(design.hot):
+        # The answer lies in the span of the rows, whose orthonormal basis keeps the penalty.
+        basis, reduced = np.linalg.qr(design.dense[:, 1:].T)
+        dense = np.column_stack([design.dense[:, 0], reduced.T])
+        found = solve(Design(dense, design.hot, dense.shape[1]), link, targets, weight, penalty)
+        return np.vstack([found[0], basis @ found[1:]])
     penalties = np.full((design.columns, 1), penalty)
     penalties[0] = 1e-6  # next to nothing, but it keeps the intercept of an absent class finite
     problem = _Problem(design, link, targets, weight[:, None] / weight.mean(), penalties)

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 
+from rfcli.memory import reuse_freed_memory
 from rfcli.render.figures import theme
 from rfcli.render.figures.canvas import Canvas, Labelled
 from rfcli.render.figures.fonts import CHINESE_SAMPLE, Fonts
@@ -25,6 +26,7 @@ SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 
 def render(plot: Plot) -> tuple[dict[str, bytes], set[str]]:
     """The content of each file by name, and any warnings."""
+    reuse_freed_memory()
     with painted(plot) as canvas:
         canvas.freeze()
         files = {f"{plot.name}.{kind}": _save(canvas, kind) for kind in plot.settings.formats}
