@@ -129,7 +129,8 @@ def _blend(
     progress: Progress | None,
 ) -> Blend:
     members = [member.updated({"class_weight": settings.class_weight}) for member in members]
-    fits.prepare(members, progress)
+    # The forests come last, as their even costs let the cores finish together.
+    fits.prepare(sorted(members, key=lambda member: member.traits.is_forest), progress)
     sample = class_weighted(settings, fits.sample)
     held = Validation.of([fits.validation(member) for member in members], sample)
     weights, powers = weigh(held)
