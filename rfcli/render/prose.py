@@ -97,10 +97,10 @@ def _typeset(text: str) -> str:
 
 
 def figures(value: float) -> str:
-    """A measurement to four significant figures, without trailing zeros."""
+    """A measurement to four significant figures, without trailing zeros. A year has no comma."""
     if not math.isfinite(value):
         return MISSING
-    return _typeset(f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:z.4g}")
+    return _typeset(f"{value:,.0f}" if 9999.5 <= abs(value) < 1e12 else f"{value:z.4g}")
 
 
 def percentage(value: float) -> str:

@@ -98,7 +98,7 @@ def associations(canvas: Canvas, plot: Plot) -> None:
     axes.spines[:].set_visible(False)
     strong = {at: f"{v:.2f}".replace("0.", ".") for at, v in np.ndenumerate(shade) if abs(v) >= 0.3}
     marks.write_cells(axes, mesh, strong, 7)
-    marks.say_top(canvas, axes, len(shown), plot.setup.features + (plot.setup.target is not None))
+    marks.say_top(canvas, axes, len(shown) - (plot.setup.target in shown), plot.setup.features)
     canvas.colour_bar(mesh, canvas.words("label.association"))
 
 

@@ -144,7 +144,8 @@ def _line(
     x = _places(grid, key, rows[key])
     order = np.argsort(x)
     x, mean, spread = x[order], numbers(rows["value"])[order], numbers(rows["spread"])[order]
-    axes.fill_between(x, mean - spread, mean + spread, color=look["color"], alpha=0.14, linewidth=0)
+    high = np.minimum(mean + spread, 1 if higher_is_better(grid.metric) else np.inf)
+    axes.fill_between(x, mean - spread, high, color=look["color"], alpha=0.14, linewidth=0)
     return axes.plot(x, mean, marker=theme.marker(style) if len(x) <= 30 else "", **look)[0]
 
 

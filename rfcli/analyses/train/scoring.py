@@ -171,7 +171,7 @@ def _scores(scores: Scores, say: Prose) -> DisplayTable:
         *(say.title("model", model) for model in others),
     ]  # fmt: skip
     title = say("table.scores", model=say.term("model", main))
-    note = say("table.scores_note") if others else ""
+    note = say("table.scores_note") if set(others) - {BASELINE} else ""
     return DisplayTable(title, header, rows, "l".ljust(len(header), "r"), note)
 
 

@@ -72,7 +72,8 @@ def reliability(canvas: Canvas, plot: Plot) -> None:
         centre, half = y + pull / 2, np.sqrt(pull * y * (1 - y) + pull**2 / 4)
         bounds = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
         axes.vlines(x, *bounds, color=look["color"], linewidth=0.7, alpha=0.6)
-        counts.plot(x, rows, **look)
+        counts.vlines(x, 0, rows, color=look["color"], linewidth=0.7, alpha=0.6)
+        counts.plot(x, rows, **look | {"linestyle": ""})  # A line would fill the empty bins.
     counts.set(
         xlim=(-0.04, 1.04),
         xlabel=canvas.words("label.probability"),

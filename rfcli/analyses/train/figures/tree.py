@@ -9,10 +9,11 @@ from matplotlib.patches import Rectangle
 from rfcli.render.figures import marks, theme
 from rfcli.render.figures.canvas import Canvas
 from rfcli.render.figures.plot import Plot
+from rfcli.render.prose import figures
 from rfcli.runs.tables import where
 
 DEPTH = 3
-BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.5, 0.62, 1.68, 0.7  # inches
+BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 1.42, 0.62, 1.72, 0.7  # inches
 POINTS, LINES = 7.5, 3
 _LEVELS = re.compile(r"(.* [∈∉] )\{(.*)\}(.*)")
 
@@ -60,8 +61,7 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
             lines = canvas.fonts.wrap(f"{found[1]}{counted}{found[3]}", room, POINTS, LINES)
             canvas.note("see_tree")
     else:
-        share = f" ({node['share']:.0%})" if pd.notna(node["share"]) else ""
-        lines = canvas.fonts.wrap(f"→ {node['prediction']}{share}", room, POINTS, LINES)
+        lines = canvas.fonts.wrap(f"→ {_answer(node)}", room, POINTS, LINES)
         if pd.notna(node["rule"]):
             support = canvas.words("label.deeper", rows=support)
     face = "white" if asks else "#DCEEF9"
@@ -74,10 +74,16 @@ def _box(canvas: Canvas, axes: Axes, node: pd.Series, x: float, y: float) -> Non
     axes.text(y=y + 0.22, s=support, size=marks.SMALLEST_TEXT, color=theme.GREY, **middle)  # type: ignore[arg-type]
 
 
+def _answer(node: pd.Series) -> str:
+    if pd.isna(node["share"]):
+        return figures(float(node["prediction"]))
+    return f"{node['prediction']} ({node['share']:.0%})"
+
+
 def _branch(canvas: Canvas, axes: Axes, side: str, x: float, y: float, parent_y: float) -> None:
-    bend = x - (COLUMN - BOX_WIDTH) / 2 - 0.55
-    axes.plot([bend, bend, x], [parent_y, y, y], color=theme.GREY, linewidth=0.7, zorder=1)
+    start, bend = x - COLUMN + BOX_WIDTH, x - COLUMN + BOX_WIDTH + 0.05
+    axes.plot([start, bend, bend, x], [parent_y, parent_y, y, y], color=theme.GREY, linewidth=0.7)
     axes.text(
-        bend - 0.04, y + (0.04 if side == "no" else -0.04), canvas.words(f"label.{side}"),
-        size=7, ha="right", va="center", in_layout=False,
+        (bend + x) / 2, y + (0.09 if side == "no" else -0.09), canvas.words(f"label.{side}"),
+        size=7, ha="center", va="center", in_layout=False,
     )  # fmt: skip
