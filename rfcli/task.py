@@ -41,6 +41,8 @@ class Task:
     """Keys of a config's models that differ from the usual ones."""
     output: str | None = None
     """What a single column of scores is called, if it does not estimate the target."""
+    companion_keys: tuple[str, ...] = ()
+    """The keys of `data`, and fields of `Schema`, that name the target's other columns."""
     observed_name: str = "value"
     """What the target's own column holds, where the scores do not estimate it."""
     distribution: str = "quantiles"
@@ -86,7 +88,7 @@ class Task:
         return truth
 
     def companions(self, truth: Array) -> dict[str, Array]:
-        """The target's other columns, by the key of `data` that names each. NaN is a blank."""
+        """The codes in the target's other columns, by `companion_keys`. NaN is a blank."""
         return {}
 
     def strata(self, truth: Array) -> Array | None:
@@ -172,9 +174,11 @@ SURVIVAL = _Survival(
     max_features="sqrt",
     defaults={"min_samples_leaf": 5},  # A curve needs several rows.
     output="risk score",
+    companion_keys=("event",),
     observed_name="time",
     distribution="survival",
     predictions_figure="survival_curves",
 )
 
 TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY, SURVIVAL)}
+COMPANION_KEYS = {key: task for task in TASKS.values() for key in task.companion_keys}

@@ -13,9 +13,12 @@ from rfcli.analyses import result as results
 from rfcli.analyses.result import Analysis
 from rfcli.explain.rerouting import Sets
 from rfcli.explain.swaps import Swapper
+from rfcli.metrics.names import TOLERANCES, scale_of
 from rfcli.models.kind import KINDS, Kind
 from rfcli.render.document import DisplayTable, Section
 from rfcli.runs.record import Summary
+from rfcli.task import TASKS
+from rfcli.words import Words
 from tests.models.samples import fitted, mixed
 
 
@@ -90,3 +93,18 @@ def test_the_plain_way_of_swapping_agrees_with_the_quick_one():
     sets, donors = Sets.of([[0, 2]], 3), np.array([np.roll(np.arange(30), k) for k in (1, 7)])
     quick, plain = (Swapper(each, sets).scores(sample.x, donors) for each in (predictor, bare))
     np.testing.assert_allclose(plain, quick, atol=1e-12)
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=str)
+def test_a_task_has_declared_its_metrics_and_its_words(task):
+    words = Words("zh")
+    named = {task.headline, task.skill_metric, *task.swept_metrics, *task.quoted_metrics}
+    for metric in named | {*task.metrics, *task.other_metrics}:
+        assert scale_of(metric) and words.has(f"metric.{metric}")
+    assert task.smooth_loss in (None, *TOLERANCES)
+    keys = [f"task.{task}", f"output.{task}", f"text.data_{task}"]
+    keys += [f"answer.guess_{task}", f"text.guess_{task}"] * task.is_supervised
+    keys += [f"own_output.{task.output}"] * bool(task.output)
+    keys += [f"label.target_{task}"] * task.is_indirect
+    keys += [f"role.{key}" for key in task.companion_keys]
+    assert [key for key in keys if not words.has(key)] == []

@@ -127,7 +127,7 @@ def _target(block: Block, roles: Roles, data: DataSettings) -> Target:
     if name is None:
         return Target(Schema((), task=ANOMALY), np.zeros(block.rows), [], [])
     target = learn_target(block, name, data, roles.forced.get(name) == "category")
-    block.columns[name] = target.values
+    block.columns[name] = target.schema.task.observed(target.values)
     return target
 
 

@@ -15,13 +15,13 @@ from rfcli.errors import InputError
 from rfcli.io.limits import check_shape
 from rfcli.randomness import stream
 from rfcli.survival import round_times
-from rfcli.task import ANOMALY, CLASSIFICATION, REGRESSION, SURVIVAL, TASKS
+from rfcli.task import ANOMALY, CLASSIFICATION, COMPANION_KEYS, REGRESSION, SURVIVAL, TASKS
 from rfcli.words import message
 
 TARGET = "y"
 _SHAPE_KEYS = ("noise", "imbalance", "features", "informative", "redundant", "classes")
 _TABLE_KEYS = (
-    *("sheet", "event", "id", "weight", "group", "time", "categorical"),
+    *("sheet", *COMPANION_KEYS, "id", "weight", "group", "time", "categorical"),
     *("transpose", "join", "missing", "where", "fill", "relabel"),
 )
 

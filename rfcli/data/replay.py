@@ -61,7 +61,8 @@ class Replay:
         if options.header == "none":
             table.names = _names_by_position(schema, table)
         named = [find_name(options.id, table.names, "data.id")] if options.id else []
-        optional = [*schema.identifiers, *also, *filter(None, [schema.target, schema.event])]
+        of_target = [schema.target, *(getattr(schema, key) for key in schema.task.companion_keys)]
+        optional = [*schema.identifiers, *also, *filter(None, of_target)]
         lookups, names = _needed_joins(features, table.names, trained_on)
         theirs = find_features(schema.columns, names, table.source)
         spare = sorted({*names} - {*theirs.values()})

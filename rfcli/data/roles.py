@@ -13,6 +13,7 @@ from rfcli.data.sample import summable
 from rfcli.data.settings import NO_GROUP, DataSettings, DateOrder
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, Text
+from rfcli.task import COMPANION_KEYS
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Roles:
     def of(cls, data: DataSettings, names: list[str]) -> "Roles":
         special = {
             role: find_name(name, names, f"data.{role}")
-            for role in ("target", "event", "id", "weight", "group", "time")
+            for role in ("target", *COMPANION_KEYS, "id", "weight", "group", "time")
             if (name := getattr(data, role)) is not None and (role, name) != ("group", NO_GROUP)
         }
         used, dropped, kept, categorical, numeric = (

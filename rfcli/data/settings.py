@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from rfcli.errors import InputError
 from rfcli.io.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from rfcli.settings import Settings
-from rfcli.task import SURVIVAL, Task
+from rfcli.task import COMPANION_KEYS, SURVIVAL, Task
 
 
 def _as_name(value: Any) -> Any:
@@ -150,15 +150,16 @@ class DataSettings(FileSettings):
             raise InputError.of("setting.one_source")
         if not self.path and (self.test_path or self.test_sheet):
             raise InputError.of("setting.test_alone")
-        if self.event is not None and self.task not in ("auto", "survival"):
-            raise InputError.of("survival.other_task", task=self.task)
+        for key, task in COMPANION_KEYS.items():
+            if getattr(self, key) is not None and self.task not in ("auto", task.name):
+                raise InputError.of("setting.other_task", key=key, own=task, task=self.task)
         return self
 
 
 def implied_task(data: Mapping[str, Any]) -> Task | None:
     """The task that these keys of `data` settle before any row is read."""
-    is_timed = data.get("event") is not None or data.get("generator") == "lifetimes"
-    return SURVIVAL if is_timed else None
+    named = (task for key, task in COMPANION_KEYS.items() if data.get(key) is not None)
+    return next(named, SURVIVAL if data.get("generator") == "lifetimes" else None)
 
 
 class SplitSettings(Settings):

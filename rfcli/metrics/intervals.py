@@ -10,7 +10,7 @@ import numpy as np
 
 from rfcli.arrays import Floats, Ints
 from rfcli.metrics.estimate import Estimate, Z, t_quantile
-from rfcli.metrics.names import higher_is_better
+from rfcli.metrics.names import scale_of
 
 _FEW = 10
 
@@ -23,14 +23,14 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
         return math.nan, math.nan
     if not estimate.support:  # such as the precision of a class that was never predicted
         return 0.0, 1.0
-    margin = _margin(by_unit)
-    if name == "r2":
+    margin, scale = _margin(by_unit), scale_of(name)
+    if scale == "explained":
         least, most = _around_loss(1 - estimate.value, margin)
         return 1 - most, 1 - least
-    if not higher_is_better(name):
+    if scale == "loss":
         return _around_loss(estimate.value, margin)
     support = estimate.support * len(by_unit) / len(influence)
-    if name in ("kappa", "mcc"):
+    if scale == "agreement":
         low, high = _around_share((1 + estimate.value) / 2, margin / 2, support)
         return 2 * low - 1, 2 * high - 1
     if estimate.bias:  # A best cut falls where the rarer class happens to show little spread.
@@ -51,11 +51,11 @@ def paired(
 ) -> tuple[float, float, float]:
     """a - b with its bounds. Both scored the same rows, so their shared luck cancels."""
     difference, by_unit = a.value - b.value, _by_unit(a.influence() - b.influence(), group)
-    margin = _margin(by_unit)
-    if margin < 1e-12 and higher_is_better(name) and name != "r2":
+    margin, scale = _margin(by_unit), scale_of(name)
+    if margin < 1e-12 and scale in ("share", "agreement"):
         # Rows that all agree show no spread, so as for a perfect score their number stands in.
         margin = Z**2 / (min(a.support, b.support, len(by_unit)) + Z**2)
-    reach = 1 if higher_is_better(name) and name not in ("r2", "kappa", "mcc") else math.inf
+    reach = 1 if scale == "share" else math.inf
     return difference, max(difference - margin, -reach), min(difference + margin, reach)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rfcli.errors import InputError
 from rfcli.task import TASKS, Task
@@ -13,10 +13,23 @@ _EQUAL = 1.25
 """Classes count as equal while the largest is at most this many times the smallest."""
 OF_DISTRIBUTIONS = ("pinball", "integrated_brier")
 """Losses that need more than a model's scores."""
-_LOSSES = (
-    *("brier", "log_loss", "rmse", "mae", "mse", "rmsle", "mape", "interval_width"),
-    *("risk_rmse", *OF_DISTRIBUTIONS),
-)
+Scale = Literal["share", "agreement", "explained", "loss"]
+"""From 0 to 1; from -1 to 1; 1 less a ratio of losses; or from 0 up, where lower is better."""
+_BY_SCALE: dict[Scale, tuple[str, ...]] = {
+    "share": (
+        *("accuracy", "balanced_accuracy", "roc_auc", "pr_auc", "specificity", "npv", "ks"),
+        *("c_index", "coverage", "interval_coverage", "quantile_coverage", "at_most"),
+    ),
+    "agreement": ("kappa", "mcc"),
+    "explained": ("r2",),
+    "loss": (
+        *("brier", "log_loss", "rmse", "mae", "mse", "squared_error", "rmsle", "mape"),
+        *("interval_width", "risk_rmse", *OF_DISTRIBUTIONS),
+    ),
+}
+_SCALES = {name: scale for scale, names in _BY_SCALE.items() for name in names}
+TOLERANCES = {"brier": 0.01, "rmse": 0.005, "risk_rmse": 0.002}
+"""Of each `smooth_loss`, the share of it that is not worth more trees; half for a root."""
 _F_FAMILY = re.compile(r"(precision|recall|f(\d{1,3}(?:\.\d{1,3})?))(?:_(macro|weighted))?")
 
 
@@ -44,8 +57,13 @@ def headline(task: Task, class_sizes: Sequence[float] = ()) -> str:
     return task.headline
 
 
+def scale_of(name: str) -> Scale:
+    """A name that is not declared above raises KeyError, since a guess would invert rankings."""
+    return "share" if f_measure(name) else _SCALES[name]
+
+
 def higher_is_better(name: str) -> bool:
-    return name not in _LOSSES
+    return scale_of(name) != "loss"
 
 
 def is_metric(name: str) -> bool:

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rfcli.arrays import Floats
-from rfcli.metrics.names import higher_is_better
+from rfcli.metrics.names import TOLERANCES, higher_is_better
 from rfcli.models.kind import KINDS
 from rfcli.task import Task
 
 FULL_COVERAGE = 0.98
-TOLERANCES = {"brier": 0.01, "rmse": 0.005, "risk_rmse": 0.002}
-"""Shares of the lowest loss; half for the root of a squared error."""
 OUT_OF_BAG_FACTOR = 3
 """A row's out-of-bag vote comes from a third of the trees, so too few trees cost thrice as much."""
 LEAST_GAIN = 0.002

@@ -44,6 +44,11 @@ def test_survival_beats_kaplan_meier(table, split):
     assert groups.loc["low", "observed"] > groups.loc["high", "observed"] + 0.2
 
 
+def test_a_time_is_counted_once_whether_or_not_it_was_censored(table):
+    columns = run("data", table, *SURVIVAL[:4]).read_table("columns").set_index("column")
+    assert columns.loc["days", "distinct"] == patients()["days"].nunique()
+
+
 def test_a_saved_survival_forest_scores_and_explains_new_rows(table, tmp_path):
     trained, new = run("train", table, *SURVIVAL), patients(100, seed=1)
     known = run("predict", trained.path, written(new, tmp_path / "new.csv"), "--explain")

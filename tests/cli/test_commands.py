@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rfcli.analyses import session
+from rfcli.parallel import usable_cores
 from rfcli.render import terminal
 from rfcli.runs.finding import latest, list_runs
 from rfcli.runs.folder import RunFolder
 from tests.running import posix_only, rf, start_python, start_rf
+from tests.trees.sharing import watch_workers
 
 QUICK = ("--no-figures", "--trees", "15")
 
@@ -36,6 +39,15 @@ def test_one_seed_gives_the_same_bytes_with_1_2_and_5_jobs(command):
     runs = [rf(command, table, "--target", "y", *QUICK, "--jobs", jobs) for jobs in (1, 2, 5)]
     first, second, fifth = (csv_files(done.folder) for done in runs)
     assert first == second == fifth
+
+
+def test_folds_that_workers_fit_give_the_same_bytes(monkeypatch):
+    options = (write_table(), "--target", "y", *QUICK, "--set", "split.folds=3")
+    alone = rf("train", *options, "--set", "search=true", "--jobs", 1)
+    workers = watch_workers(monkeypatch, session)
+    shared = rf("train", *options, "--set", "search=true", "--jobs", 2)
+    assert csv_files(alone.folder) == csv_files(shared.folder)
+    assert workers or usable_cores() == 1
 
 
 @pytest.mark.parametrize("command", ["data", "train", "sweep", "importance"])

@@ -35,7 +35,7 @@ def best(*options, source=("t.csv", "--target", "y")):
 
 
 def scored(*arguments):
-    folder = rf("train", *arguments, "--no-figures").folder
+    folder = rf("train", *arguments, "--no-figures", "--jobs", 1).folder  # The spy sees no worker.
     splits = set(pd.read_csv(folder / "metrics.csv").query("model == 'forest'")["split"])
     return splits - {"train"}, set(pd.read_csv(folder / "predictions.csv")["row"])
 

@@ -192,7 +192,7 @@ def _name_values(
 
 def output_name(canvas: Canvas, plot: Plot, output: str, of_class: str = "P({})") -> str:
     if own := plot.setup.task.output:
-        return canvas.words(f"label.{own.replace(' ', '_')}")
+        return canvas.term("own_output", own)
     if plot.setup.task == REGRESSION:
         return canvas.name(output, 1.4)
     in_full = f"{plot.setup.target} = {output}"

@@ -74,13 +74,12 @@ class ImportanceSummary(Summary):
         if metric == "anomaly_score":
             change = words("measure.anomaly_score")
         elif percent:
-            is_score = metric != "squared_error" and higher_is_better(metric)
             change = words(
-                "measure.shortfall" if is_score else "measure.percent",
+                "measure.shortfall" if higher_is_better(metric) else "measure.percent",
                 metric=words.term("metric", metric),
             )
         else:
-            way = "drop" if metric != "squared_error" and higher_is_better(metric) else "rise"
+            way = "drop" if higher_is_better(metric) else "rise"
             change = words(f"measure.{way}", metric=words.term("metric", metric))
         rows = words.term("rows", self.importance_rows[method])
         return change if short else words("measure.shuffled", change=change, rows=rows)

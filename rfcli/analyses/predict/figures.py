@@ -28,7 +28,8 @@ def predictions(canvas: Canvas, plot: Plot) -> None:
     elif plot.setup.task == REGRESSION:
         spread_of(canvas, numbers(table["prediction"]), about_target(canvas, plot, "predicted"))
     else:
-        spread_of(canvas, numbers(table["score"]), canvas.words("label.anomaly_score"))
+        column = "prediction" if plot.setup.task.is_supervised else "score"
+        spread_of(canvas, numbers(table[column]), canvas.term("own_output", plot.setup.task.output))
     _say_sampled(canvas, plot, len(table))
 
 
@@ -40,7 +41,7 @@ def survival_curves(canvas: Canvas, plot: Plot) -> None:
     shades = axes.scatter(0 * risk, 1 + 0 * risk, 0, risk, cmap=theme.QUANTITIES)
     for curve, colour in zip(curves.to_numpy(float), shades.to_rgba(risk), strict=True):
         axes.plot(time, np.r_[1, curve], color=colour, linewidth=0.8)
-    canvas.colour_bar(shades, canvas.words("label.risk_score"))
+    canvas.colour_bar(shades, canvas.term("own_output", plot.setup.task.output))
     axes.set_xlim(left=0)
     _say_sampled(canvas, plot, len(rows))
 

@@ -37,6 +37,7 @@ from rfcli.models.settings import ModelSettings, check_task
 from rfcli.models.storage.file import can_save
 from rfcli.runs.record import Headline, SavedModel
 from rfcli.runs.tables import first
+from rfcli.task import REGRESSION
 from rfcli.words import message
 
 LISTED_ANOMALIES = 100
@@ -172,7 +173,7 @@ def _to_save(session: Session, models: list[ModelSettings], refit: bool) -> list
 
 
 def _skewness(sample: Sample) -> float | None:
-    if sample.task.has_labels or sample.y.min() < 0 or len(np.unique(sample.y)) < 10:
+    if sample.task != REGRESSION or sample.y.min() < 0 or len(np.unique(sample.y)) < 10:
         return None
     logarithm = np.log(sample.y) if sample.y.min() > 0 else np.log1p(sample.y)
     plain, logged = (

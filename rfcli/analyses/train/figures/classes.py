@@ -73,7 +73,7 @@ def reliability(canvas: Canvas, plot: Plot) -> None:
         bounds = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
         axes.vlines(x, *bounds, color=look["color"], linewidth=0.7, alpha=0.6)
         counts.vlines(x, 0, rows, color=look["color"], linewidth=0.7, alpha=0.6)
-        counts.plot(x, rows, **look | {"linestyle": ""})  # A line would fill the empty bins.
+        counts.plot(x, rows, **look)[0].set_linestyle("")  # A line would fill the empty bins.
     counts.set(
         xlim=(-0.04, 1.04),
         xlabel=canvas.words("label.probability"),

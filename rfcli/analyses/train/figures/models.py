@@ -86,7 +86,7 @@ def regions(canvas: Canvas, plot: Plot) -> None:
         axes.set_ylabel(canvas.name(plot.summary.plane[1], side))
         axes.set_title(_region_title(canvas, plot, model, side))
     if plot.setup.task == ANOMALY:
-        canvas.colour_bar(colours, canvas.words("label.anomaly_score"))
+        canvas.colour_bar(colours, canvas.term("own_output", plot.setup.task.output))
     elif plot.setup.task == REGRESSION:
         canvas.colour_bar(colours, canvas.name(plot.setup.target, side))
 

@@ -104,7 +104,7 @@ def over_time(canvas: Canvas, plot: Plot) -> None:
 def anomalies(canvas: Canvas, plot: Plot) -> None:
     unusual = plot.tables["anomalies"].head(12)
     rows, scores = unusual.iloc[:, 0], numbers(unusual.iloc[:, 1])
-    label = canvas.words("label.anomaly_score")
+    label = canvas.term("own_output", plot.setup.task.output)
     axes = spread_of(canvas, numbers(plot.tables["predictions"]["score"]), label, width=3)
     cut = axes.axvline(scores.min(), color=theme.VERMILION, linestyle=(0, (4, 1.5)), linewidth=1)
     canvas.key(cut, canvas.words("label.most_unusual", count=len(scores)))
