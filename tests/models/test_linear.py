@@ -76,3 +76,12 @@ def test_contributions_add_up_to_the_prediction():
     model = fit_linear(sample, 1)
     margins = model.coefficients[0] + model.contributions(sample.x).sum(axis=1)
     np.testing.assert_allclose(model.inverse_link(margins), model.predict(sample.x))
+
+
+def test_a_wide_table_has_the_same_optimum():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(30, 90)), np.arange(30) % 3
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    sample = replace(mixed(rows=30, classes=3), x=x, y=y, levels=np.zeros(90, int))
+    peer = LogisticRegression(tol=1e-10, max_iter=1000).fit(x, y)
+    np.testing.assert_allclose(fit_linear(sample, 1).coefficients[1:].T, peer.coef_, atol=1e-4)
