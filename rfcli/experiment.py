@@ -36,6 +36,8 @@ class Experiment:
     Nothing is printed, and nothing is written but by `report` or a result's `save`.
     """
 
+    _last_training: Result[Any] | None = None
+
     def __init__(
         self,
         source: pd.DataFrame | PathLike = DEFAULT_PRESET,
@@ -52,7 +54,7 @@ class Experiment:
                 raise InputError.of("python.jobs", jobs=jobs)
             overrides, frame = Overrides(values=sections), None
             if isinstance(source, pd.DataFrame):
-                frame = source.reset_index(drop=True).rename(columns=str)
+                frame = source.reset_index(drop=True).set_axis([*map(str, source.columns)], axis=1)
                 found = resolve_frame(frame, overrides)
             elif isinstance(source, str | os.PathLike):
                 found = resolve(os.fspath(source), "train", overrides)
@@ -83,7 +85,8 @@ class Experiment:
         The members of `auto` are fitted on the Dask scheduler at `cluster`, if there is one.
         """
         self.session.cluster = cluster
-        return self.run("train", refit=refit)
+        self._last_training = self.run("train", refit=refit)
+        return self._last_training
 
     def sweep(self, *, cluster: str | None = None) -> Result[Any]:
         """Try many settings, here or on the Dask scheduler at `cluster`, and name the best."""
@@ -102,7 +105,7 @@ class Experiment:
         model: str | None = None,
         **reading: Any,
     ) -> Result[Any]:
-        """Apply the run's saved model, or else a newly trained one, and score labelled rows.
+        """Apply the model of the last `train`, of the run or of a new one, and score labelled rows.
 
         `explain` adds SHAP values, and `model` names a compared model or `best`.
         `reading` holds keys of `data` that describe the new table.
@@ -151,8 +154,10 @@ class Experiment:
             return self._completed("sweep", folder, figures, resume=True)
 
     def trained(self) -> Result[Any]:
-        """The source run's own training, or else a new one."""
+        """The latest training, or the source run's own, or else a new one."""
         run = self.session.source_run
+        if self._last_training is not None:
+            return self._last_training
         if run is None or run.model_path is None or self.session.overridden:
             return self.train()
         return Result.open(RunFolder.open(run.model_path.parent), self.config)

@@ -134,3 +134,30 @@ def test_the_example_notebook_runs_and_shows_tables_and_figures():
     assert (shown["text/html"], shown["image/png"]) == (5, 2)
     assert [output for output in outputs if output["output_type"] == "stream"] == []
     assert Path("runs/penguins/figures/roc.png").is_file()
+
+
+NUMBERS = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=["a", "b", "y"])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_predict_answers_every_row_with_the_model_that_was_trained_last():
+    study, new = Experiment(NUMBERS, target="y", **QUICK), NUMBERS[["a", "b"]][:6] + 0.1
+    new.iloc[2] = np.nan
+    model, table = study.train(refit=True).model, study.predict(new).tables["predictions"]
+    assert table["row"].tolist() == [1, 2, 3, 4, 5, 6]
+    np.testing.assert_allclose(table["prediction"], model.predict(new))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        NUMBERS.assign(wait=pd.to_timedelta(np.arange(80) % 9 * 7, "h")),
+        NUMBERS.assign(note=["a\rb", "c"] * 40),
+        NUMBERS.set_axis([0, 1, 2], axis=1),
+        NUMBERS.set_axis(pd.MultiIndex.from_product([NUMBERS.columns, ["mean"]]), axis=1),
+    ],
+)
+def test_a_run_from_an_awkward_frame_reproduces(frame):
+    first = Experiment(frame, target=str(frame.columns[2]), **QUICK).train()
+    again = Experiment(first.save("run", figures=False) / "config.yaml").train()
+    pd.testing.assert_frame_equal(first.tables["metrics"], again.tables["metrics"])

@@ -16,7 +16,7 @@ from rfcli.config.saving import config_text, input_paths
 from rfcli.config.sources import INPUT_ENTRY, read_config
 from rfcli.errors import InputError, cause_of, warn_in_python
 from rfcli.evaluation.scoring import Scored
-from rfcli.io.writing import Append, as_read_back, table_writer
+from rfcli.io.writing import Append, as_read_back, table_writer, write_frame
 from rfcli.models.predictor import Predictor
 from rfcli.models.storage.file import can_save, load, save
 from rfcli.runs.creation import OUTPUTS, new_run, slug
@@ -176,7 +176,7 @@ def write_config(
     if frame is not None:
         root = folder.parent or folder
         if not root.owns(FRAME):
-            frame.to_csv(root.file(FRAME), index=False, compression={"method": "gzip", "mtime": 0})
+            write_frame(frame, root.file(FRAME))
         config = config.updated("data", path=root.home / FRAME)
     folder.write_text(name, config_text(config, folder.home))
     return config

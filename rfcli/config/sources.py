@@ -12,6 +12,7 @@ from rfcli.config.saving import path_places
 from rfcli.config.sections import Config
 from rfcli.config.validation import validate
 from rfcli.config.yaml_text import Document, language_of, read_document
+from rfcli.data.numerals import is_plain
 from rfcli.data.settings import DataSettings
 from rfcli.errors import InputError, speaking
 from rfcli.runs.creation import open_run
@@ -74,7 +75,10 @@ def resolve_frame(frame: "pd.DataFrame", overrides: Overrides) -> Source:
     typed = (str(name) for name, dtype in frame.dtypes.items() if dtype == "category")
     spoken_for = {*data.categorical, *data.numeric, *data.drop}
     categorical = (*data.categorical, *(name for name in typed if name not in spoken_for))
-    return Source(message("source.frame"), config.updated("data", categorical=categorical))
+    # In the file that a run keeps, names that are numbers would pass for a row of data.
+    header = 1 if all(is_plain(name, ".") for name in frame.columns) else data.header
+    config = config.updated("data", categorical=categorical, header=header)
+    return Source(message("source.frame"), config)
 
 
 def read_config(path: Path) -> Config:

@@ -91,7 +91,12 @@ def _category(name: str, cells: Text) -> Typed:
 def learn_frame(frame: pd.DataFrame) -> tuple[Column, ...]:
     block = block_of(frame)
     typed = [
-        infer(block, name, "category" if isinstance(dtype, pd.CategoricalDtype) else None)
+        infer(
+            block,
+            name,
+            "category" if isinstance(dtype, pd.CategoricalDtype) else None,
+            mend="cell.stray_frame",
+        )
         for name, dtype in zip(block.columns, frame.dtypes, strict=True)
     ]
     return tuple(column.learned_on(slice(None)).column for column in typed)

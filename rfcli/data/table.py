@@ -166,7 +166,7 @@ class Table:
         return outside
 
     def _block(self, columns: dict[str, Cells], first_row: int) -> Block:
-        empty = np.flatnonzero(is_empty(next(iter(columns.values()))))
+        empty = np.flatnonzero(is_empty(next(iter(columns.values()))) & self.grid.has_spacers)
         for cells in columns.values():
             empty = empty[is_empty(cells[empty])]
         rows = len(next(iter(columns.values())))

@@ -13,6 +13,7 @@ from rfcli.data.sample import Sample
 from rfcli.errors import InputError
 from rfcli.estimators import export, inputs
 from rfcli.estimators.parameters import CLASS_WEIGHT, DESCRIPTION, Parameters, plain
+from rfcli.explain.narrowing import for_features
 from rfcli.explain.shap import shap_values
 from rfcli.metrics.scores import score
 from rfcli.models.distributions.quantiles import recipe as quantile_recipe
@@ -61,7 +62,8 @@ class _Forest(Parameters):
             x, self._layout.levels, self._task, y, classes,
             weight=inputs.as_weights(sample_weight, len(x)),
         )  # fmt: skip
-        fit = _Fit(sample, self._settings(len(x)), self._fit.seed if kept else self._seed())
+        settings = for_features(self._settings(len(x)), x.shape[1])
+        fit = _Fit(sample, settings, self._fit.seed if kept else self._seed())
         check_task(fit.settings, sample)
         forest = self._extended(kept, fit) if kept else self._grow(fit)
         if self.oob_score and not forest.has_out_of_bag:
@@ -83,7 +85,10 @@ class _Forest(Parameters):
         y, weight = inputs.as_column(y, len(scores)), inputs.as_weights(sample_weight, len(scores))
         if self._task.predicts_classes:
             return float(np.average(self._decide(scores) == y, weights=weight))
-        return score(self._task, inputs.as_quantities(y), scores, weight=weight, names=["r2"])["r2"]
+        y = inputs.as_quantities(y)
+        if len(y) > 1 and y.min() == y.max():  # R² is undefined, and this is scikit-learn's choice.
+            return float((scores[:, 0] == y).all())
+        return score(self._task, y, scores, weight=weight, names=["r2"])["r2"]
 
     def predict(self, X: Any) -> Array:
         return self._decide(self._scores(X))
@@ -170,7 +175,9 @@ class _Forest(Parameters):
         # Bags are drawn again when needed, so one recipe must give the old trees' too.
         old, new = kept.bags, bags_for(fit.settings, fit.sample, fit.seed)[0]
         is_same = old and all(map(np.array_equal, vars(old).values(), vars(new).values()))
-        return forest if is_same else replace(forest, bags=None)
+        before, now = self._fit.sample, fit.sample
+        is_same = is_same and np.array_equal(before.x, now.x, equal_nan=True)
+        return forest if is_same and np.array_equal(before.y, now.y) else replace(forest, bags=None)
 
     def _exported(self) -> Any:
         self._check_fitted()

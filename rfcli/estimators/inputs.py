@@ -97,6 +97,10 @@ def _as_matrix(table: Any) -> Floats:
         table = table.toarray()
     try:
         if is_frame(table):
+            kinds = {dtype.kind for dtype in table.dtypes}
+            if kinds & {"m", "M"}:
+                raise ValueError("it has dates or durations, where the forest knows numbers")
+            table = table.where(table.notna(), np.nan) if "O" in kinds else table
             return table.to_numpy(float, na_value=np.nan)
         x = _as_floats(np.asarray(table), "X")
     except ValueError as error:
@@ -161,4 +165,6 @@ def as_weights(sample_weight: Any, rows: int) -> Floats | None:
 def _as_floats(array: Array, name: str) -> Floats:
     if array.dtype.kind == "c":
         raise InputError(f"Complex data not supported in {name}")
+    if array.dtype.kind in "mM":
+        return np.where(np.isnat(array), np.nan, array.astype(float))
     return array.astype(float, copy=False)

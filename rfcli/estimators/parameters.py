@@ -163,6 +163,9 @@ class Parameters:
                 raise self._refusal(name, f"only {default} is supported")
         if self.criterion not in self._criteria:
             raise self._refusal("criterion", f"choose from {', '.join(self._criteria)}")
+        for name in ("warm_start", *["oob_score"] * (not callable(self.oob_score))):
+            if plain(getattr(self, name)) not in (True, False):
+                raise self._refusal(name, "pass True or False")
         share = plain(self.max_samples)
         given = {
             "kind": self._kind,
@@ -201,7 +204,9 @@ class Parameters:
         raise self._refusal("random_state", "pass None, a generator or a whole number ≥ 0")
 
     def _jobs(self) -> int:
-        jobs = self.n_jobs or 1
+        jobs = 1 if self.n_jobs is None else plain(self.n_jobs)
+        if not (isinstance(jobs, int) and jobs):
+            raise self._refusal("n_jobs", "pass None, or a whole number other than 0")
         return usable_cores(jobs) if jobs > 0 else max(usable_cores() + 1 + jobs, 1)
 
     def _refusal(self, name: str, cause: str) -> InputError:

@@ -22,6 +22,7 @@ class FrameGrid(Grid):
     count: int
     frames: Callable[[int], Iterable[pd.DataFrame]]
     """The rows, so many at a time or more."""
+    has_spacers: bool = False
 
     def records(self) -> Iterator[Record]:
         yield Record(1, self.names)

@@ -56,6 +56,8 @@ class Grid(ABC):
     separator: str | None = None
     """Of a text file, the one kind whose numbers are parsed and so can lose their spelling."""
     is_hidden: bool = False
+    has_spacers: bool = True
+    """Whether an empty row is only layout, as it is in text and in a sheet."""
     notes: list[Record] = field(default_factory=list)
     """The rows below the data, once reading has met them."""
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from rfcli.errors import InputError
 from rfcli.files import replacing
+from rfcli.io.cells import as_text, cells_of
 
 Append = Callable[[pd.DataFrame], None]
 
@@ -34,6 +35,16 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with _csv_writer(path) as append:
         for start in range(0, max(len(frame), 1), step):
             append(frame.iloc[start : start + step])
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """A user's DataFrame, compressed, in the text that its cells are read as."""
+    text = frame.copy(deep=False)
+    for position, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind not in "biuf":
+            text.isetitem(position, as_text(cells_of(column)).strings())
+    options: Any = {"method": "gzip", "mtime": 0}
+    text.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC, compression=options)
 
 
 def table_writer(path: Path) -> AbstractContextManager[Append]:
@@ -148,7 +159,8 @@ def _workbook_writer(path: Path) -> Iterator[Append]:
         rows += len(frame)
         if rows > _SHEET_ROWS:
             raise InputError.of("file.full_sheet", path=path, limit=_SHEET_ROWS)
-        for record in [*header, *frame.itertuples(index=False, name=None)]:
+        columns = (_whole_numbers(column.tolist()) for _, column in frame.items())
+        for record in [*header, *zip(*columns, strict=True)]:
             sheet.append([_sheet_cell(sheet, value) for value in record])
 
     with replacing(path) as scratch:
@@ -159,13 +171,18 @@ def _workbook_writer(path: Path) -> Iterator[Append]:
         book.save(scratch)
 
 
+def _whole_numbers(cells: list[Any]) -> list[Any]:
+    """Labels such as 7 become numbers, unless a 007 beside them shows that they are codes."""
+    if all(_INTEGER.fullmatch(cell) for cell in cells if isinstance(cell, str)):
+        return [int(cell) if isinstance(cell, str) else cell for cell in cells]
+    return cells
+
+
 def _sheet_cell(sheet: Any, value: Any) -> Any:
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     if not isinstance(value, str):
         return None if pd.isna(value) else value
-    if _INTEGER.fullmatch(value):
-        return int(value)
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
     cell.data_type = "s"  # never a formula
     return cell

@@ -20,7 +20,7 @@ _BY_SCALE: dict[Scale, tuple[str, ...]] = {
         *("accuracy", "balanced_accuracy", "roc_auc", "pr_auc", "specificity", "npv", "ks"),
         *("c_index", "coverage", "interval_coverage", "quantile_coverage", "at_most"),
     ),
-    "agreement": ("kappa", "mcc"),
+    "agreement": ("kappa", "mcc", "stability"),
     "explained": ("r2",),
     "loss": (
         *("brier", "log_loss", "rmse", "mae", "mse", "squared_error", "rmsle", "mape"),

@@ -27,6 +27,8 @@ _GREEK_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", s
 _PREAMBLE = r"""% Compile with XeLaTeX, in a document whose preamble has:
 % \usepackage{booktabs,graphicx}
 """
+_BEYOND_LATIN = re.compile("[\u0370-\u1cff\u2600-\u27bf\uac00-\ud7af]")
+"""Cyrillic, Korean and other scripts that neither LaTeX's own fonts nor ctex's hold."""
 _SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
@@ -46,8 +48,10 @@ def markdown_table(table: DisplayTable) -> str:
 def latex_file(blocks: Iterable[str]) -> str:
     """To be input into a document. Its first lines say what that needs."""
     body = "".join(f"\n{block}\n" for block in blocks)
+    beyond_latin = sorted({character for character in body if _BEYOND_LATIN.match(character)})
     has_chinese = any(unicodedata.east_asian_width(character) in ("W", "F") for character in body)
-    return _PREAMBLE + "% \\usepackage{ctex}\n" * has_chinese + body
+    font = f"% and a main font, set through fontspec, that has {''.join(beyond_latin[:40])}\n"
+    return _PREAMBLE + "% \\usepackage{ctex}\n" * has_chinese + font * bool(beyond_latin) + body
 
 
 def latex_text(text: str) -> str:

@@ -165,8 +165,11 @@ def _layout(table: DisplayTable) -> tuple[list[int], float]:
     """The columns' widths, and the type size at which no word or number has to break."""
     least, wanted = [], []
     for header, *cells in zip(table.header, *table.rows, strict=True):
-        words = " ".join([header, *cells]).split()
-        least.append(2 + min(20, max(map(width_of, words), default=0)))
+        of_header, of_cells = (
+            max(map(width_of, " ".join(texts).split()), default=0) for texts in ([header], cells)
+        )
+        # A header's letters are wider than digits.
+        least.append(2 + min(20, max(of_header + 2, of_cells)))
         wanted.append(max(least[-1], 2 + min(32, max(map(width_of, cells), default=0))))
     slack = min(1, max(0, _LINE - sum(least)) / max(1, sum(wanted) - sum(least)))
     lengths = [low + slack * (high - low) for low, high in zip(least, wanted, strict=True)]

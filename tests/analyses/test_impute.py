@@ -95,3 +95,25 @@ def test_the_stated_error_is_not_flattered_by_the_fillings():
     done = impute(x, np.zeros(3, int), range(3), ModelSettings(trees=30), seed=0, jobs=1)
     assert np.isfinite(done.x).all() and done.rounds < 10
     assert all(error > baseline for error, baseline in done.errors.values())
+
+
+def with_codes():
+    size = np.random.default_rng(0).normal(size=60).round(2)
+    frame = pd.DataFrame({"size": size, "double": np.where(np.arange(60) % 7, 2 * size, np.nan)})
+    codes = {"version": ["1.1", "1.10", "2E3"] * 20, "postcode": ["01234", "12345"] * 30}
+    return frame.assign(**codes, phone=[f"+4420{row:04}" for row in range(60)])
+
+
+def test_codes_stay_text_in_a_workbook():
+    with_codes().to_csv("t.csv", index=False)
+    rf("impute", "t.csv", "--to", "t.xlsx", "--trees", 5, "--set", "data.categorical=version")
+    filled = pd.read_excel("t.xlsx", dtype=object, engine="openpyxl")
+    for name in ("size", "version", "postcode", "phone"):
+        assert filled[name].tolist() == with_codes()[name].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_numbers_come_back_as_numbers_and_a_stated_filling_is_used():
+    frame = with_codes()[["size", "double"]]
+    filled = Experiment(frame, data={"fill": 0}).impute().tables["imputed"]
+    pd.testing.assert_frame_equal(filled, frame.fillna(0))

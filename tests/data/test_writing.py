@@ -55,9 +55,11 @@ def test_text_beyond_ascii_is_marked_for_excel_even_in_a_late_block():
 
 def test_a_workbook_holds_text_as_text():
     with table_writer(Path("t.xlsx")) as append:
-        append(pd.DataFrame({"a": ["=1+1", "007", "12", "#N/A"]}))
-    cells = [(cell.value, cell.data_type) for cell in openpyxl.load_workbook("t.xlsx").active["A"]]
-    assert cells[1:] == [("=1+1", "s"), ("007", "s"), (12, "n"), ("#N/A", "s")]
+        append(pd.DataFrame({"a": ["=1+1", "007", "12", "#N/A"], "b": list("1234")}))
+    sheet = openpyxl.load_workbook("t.xlsx").active
+    cells = [(cell.value, cell.data_type) for cell in sheet["A"]]
+    assert cells[1:] == [("=1+1", "s"), ("007", "s"), ("12", "s"), ("#N/A", "s")]
+    assert [cell.value for cell in sheet["B"]] == ["b", 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])

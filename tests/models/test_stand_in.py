@@ -179,3 +179,29 @@ def test_quantiles_and_proximities_come_from_shared_leaves():
     assert np.allclose(forest.proximity(x[:9]), (leaves[:, None] == leaves).mean(axis=2))
     with pytest.raises(ValueError, match="from 0 to 1"):
         forest.predict_quantiles(x, [50])
+
+
+def test_a_warm_start_on_other_rows_has_no_out_of_bag_score():
+    forest = fitted("RandomForestRegressor", warm_start=True, oob_score=True)
+    with pytest.raises(InputError, match="keep the rows"):
+        forest.set_params(n_estimators=7).fit(X[::-1], Y[::-1])
+
+
+def test_edge_cases_follow_scikit_learn():
+    forest = fitted("RandomForestRegressor", max_features=99)
+    assert np.array_equal(forest.predict(X), fitted("RandomForestRegressor").predict(X))
+    assert forest.score(X[:5], np.zeros(5)) == 0
+    for name, value in {"oob_score": "no", "warm_start": "no", "n_jobs": 0}.items():
+        with pytest.raises(InputError, match=name):
+            fitted("RandomForestRegressor", **{name: value})
+
+
+def test_every_kind_of_blank_is_a_blank():
+    frame = pd.DataFrame(X[:, :2], columns=["a", "b"])
+    forest = RandomForestRegressor(3, random_state=0).fit(frame, Y)
+    blank = forest.predict(pd.DataFrame({"a": [pd.NA], "b": [0]}))
+    assert blank == forest.predict(pd.DataFrame({"a": [np.nan], "b": [0]}))
+    with pytest.raises(InputError, match="dates"):
+        forest.predict(frame.assign(b=pd.Timestamp("2020")))
+    with pytest.raises(InputError, match="y contains NaN"):
+        forest.fit(X[:2], np.array([1, "NaT"], "timedelta64[D]"))

@@ -13,12 +13,12 @@ from rfcli.analyses.predict.destination import answer_writer
 from rfcli.analyses.session import Session
 from rfcli.arrays import Array, Floats
 from rfcli.config.saving import input_paths
-from rfcli.data.cleaning import blanks_in
-from rfcli.data.columns import Column
+from rfcli.data.cleaning import blanks_in, clean
+from rfcli.data.columns import Cleaning, Column
 from rfcli.data.numerals import is_code, is_plain
 from rfcli.data.reading import Expected, open_table
 from rfcli.errors import InputError
-from rfcli.io.cells import Block, as_text
+from rfcli.io.cells import Block, as_text, cells_of
 from rfcli.models.imputation import impute
 from rfcli.models.settings import ModelSettings
 from rfcli.runs.record import Summary
@@ -27,7 +27,7 @@ from rfcli.words import message
 
 _TREE_KEYS = ("trees", "max_features", "max_depth", "min_samples_split", "min_samples_leaf")
 _OF_TRAINING: dict[str, object] = {
-    **dict.fromkeys(["target", "task", "weight", "time", "test_path", "test_sheet", "fill"]),
+    **dict.fromkeys(["target", "task", "weight", "time", "test_path", "test_sheet"]),
     "relabel": {},
 }
 
@@ -52,9 +52,9 @@ def compute(draft: Draft, to: Path | None = None, force: bool = False) -> Impute
         block = _as_spelled(draft.session)
         table, draft.tables["imputation"], rounds = _filled(draft.session, block)
         if to is None:
-            draft.tables["imputed"] = table
+            draft.tables["imputed"] = _typed(table, block, draft.session)
         else:
-            write(_for_file(table, block, to))
+            write(_for_file(table, block, draft.session, to))
     return ImputeSummary(rounds=rounds)
 
 
@@ -86,6 +86,7 @@ def _filled(session: Session, block: Block) -> tuple[pd.DataFrame, pd.DataFrame,
             sample.x, sample.levels, list(columns), settings,
             seed=config.seed, jobs=session.jobs, progress=progress,
         )  # fmt: skip
+    block = clean(block, Cleaning(fill=schema.cleaning.fill), None)
     cells = {name: as_text(own).strings() for name, own in block.columns.items()}
     errors = []
     for feature, column in columns.items():
@@ -95,14 +96,13 @@ def _filled(session: Session, block: Block) -> tuple[pd.DataFrame, pd.DataFrame,
         own[sample.row[rows] - 1] = _spelled(column, guesses, values, spellings, block.decimal)
         metric = "error_rate" if column.levels else "rmse"
         errors.append((column.name, rows.sum(), metric, *done.errors[feature]))
-    filled = {column.name for column in columns.values()}
-    rest = (name for name in cells if name not in filled)
-    if left := [name for name in rest if blanks_in(block.columns[name], block.decimal).any()]:
+    table = pd.DataFrame(cells, dtype=object)
+    if left := [name for name in cells if blanks_in(cells_of(table[name]), block.decimal).any()]:
         session.warn(message("impute.left", names=listing(left)))
     if columns:
         session.warn(message("impute.flattered"))
     names = ["column", "filled", "metric", "value", "baseline"]
-    return pd.DataFrame(cells, dtype=object), pd.DataFrame(errors, columns=names), done.rounds
+    return table, pd.DataFrame(errors, columns=names), done.rounds
 
 
 def _spelled(
@@ -120,13 +120,26 @@ def _spelled(
     return np.array([text.replace(".", decimal) for text in texts], dtype=object)
 
 
-def _for_file(table: pd.DataFrame, block: Block, to: Path) -> pd.DataFrame:
-    def as_number(cell: str) -> str | float:
-        is_number = is_plain(cell, block.decimal) and not is_code(cell)
-        return float(cell.replace(block.decimal, ".")) if is_number else cell
+def _typed(table: pd.DataFrame, block: Block, session: Session) -> pd.DataFrame:
+    """Columns of plain numbers as numbers, and stored truth values as such. The rest stay text."""
+    numbers = {own.column for own in session.explore().summaries if own.type == "number"}
+    typed = table.copy()
+    for name in table:
+        cells = set(table[name].dropna())
+        if name in numbers and all(_survives_as_number(cell, block.decimal) for cell in cells):
+            typed[name] = pd.to_numeric(table[name].str.replace(block.decimal, "."))
+        elif block.stores_numbers and cells <= {"True", "False"}:
+            typed[name] = table[name].map({"True": True, "False": False})
+    return typed
 
+
+def _survives_as_number(cell: str, decimal: str) -> bool:
+    return is_plain(cell, decimal) and not is_code(cell) and not cell.startswith("+")
+
+
+def _for_file(table: pd.DataFrame, block: Block, session: Session, to: Path) -> pd.DataFrame:
     if to.suffix.lower() == ".xlsx":
-        return table.map(as_number, na_action="ignore")
+        return _typed(table, block, session)
     if block.stores_numbers:  # A workbook's text could become a formula in a CSV file.
         return table
     # The writer puts a quote before a `str` such as -1,5 or +A, and these are the user's own cells.
