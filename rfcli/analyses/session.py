@@ -199,8 +199,8 @@ class Session:
     @property
     def is_resampled(self) -> bool:
         """Whether every model is judged by refitting it, and not by one split or by its bags."""
-        split, dataset, chosen_on = self.config.split, self.dataset, self.config.features_chosen_on
-        if chosen_on and (dataset.test is None or chosen_on != rows_digest(dataset.train)):
+        split, dataset, choice = self.config.split, self.dataset, self.config.feature_choice
+        if choice and (dataset.test is None or choice.rows != rows_digest(dataset.train)):
             return True
         return bool(split.folds or split.repeats > 1) and not dataset.has_test_table
 
@@ -213,7 +213,7 @@ class Session:
 
     def out_of_bag(self, settings: ModelSettings) -> Scored | None:
         """None where these are the rows that chose the settings or the features."""
-        if self.is_tuned(settings) or self.config.features_chosen_on:
+        if self.is_tuned(settings) or self.config.feature_choice:
             return None
         return Scored.out_of_bag(settings.label, self.training(settings), self.dataset.train)
 
@@ -249,7 +249,8 @@ class Session:
             return
 
         sample, plans = self._resampling()
-        wide = self._with_every_feature(sample) if self.config.features_chosen_on else sample
+        choice = self.config.feature_choice
+        wide = self._with_every_feature(sample, choice.among) if choice else sample
 
         answer = FoldAnswers(
             [self.learner(model) for model in due.values()], self.dataset.train, self.jobs,
@@ -276,10 +277,10 @@ class Session:
             )
         return sample, plan.repeated(split.repeats)
 
-    def _with_every_feature(self, sample: Sample) -> Sample:
+    def _with_every_feature(self, sample: Sample, among: tuple[str, ...]) -> Sample:
         """The same rows as they were before the features were chosen, to choose them again."""
         self.note(message("fit.features_again"))
-        data = self.config.data.model_copy(update={"use": ()})
+        data = self.config.data.model_copy(update={"use": among})
         wide = load_dataset(data, self.config.split, True, self.frame).all_labelled()[1]
         assert wide.row is not None and sample.row is not None
         x = wide.x[pd.Index(wide.row).drop_duplicates().get_indexer(pd.Index(sample.row))]

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from rfcli.data.names import match_names
 from rfcli.data.settings import DataSettings, SplitSettings, implied_task
 from rfcli.errors import InputError
-from rfcli.explain.settings import ImportanceSettings
+from rfcli.explain.settings import FeatureChoice, ImportanceSettings
 from rfcli.metrics.names import BASELINE, is_metric
 from rfcli.models.kind import KINDS
 from rfcli.models.settings import ModelSettings
@@ -36,8 +36,7 @@ class Config(Settings):
     importance: ImportanceSettings = Field(default_factory=ImportanceSettings)
     figures: FigureSettings = Field(default_factory=FigureSettings)
     tuned: tuple[Tuning, ...] = ()
-    features_chosen_on: str | None = None
-    """A digest of the rows that chose `data.use`, which must not score it."""
+    selected: FeatureChoice | None = None
 
     @property
     def models(self) -> tuple[ModelSettings, ...]:
@@ -53,6 +52,12 @@ class Config(Settings):
             if last and is_same and match_names([last.target or ""], [self.data.target or ""])
             else ()
         )
+
+    @property
+    def feature_choice(self) -> FeatureChoice | None:
+        """The one that made `data.use`, unless that has been changed since."""
+        is_same = self.selected and set(self.selected.chosen) == set(self.data.use)
+        return self.selected if is_same else None
 
     def updated(self, section: str, **changes: Any) -> "Config":
         own = getattr(self, section).model_copy(update=changes)

@@ -23,6 +23,7 @@ from rfcli.models.fitting import Training
 from rfcli.models.model import has_scores
 from rfcli.parallel import Progress
 from rfcli.randomness import derive_seed, stream
+from rfcli.trees.ragged import starts_of
 from rfcli.tuning.nested import Learner
 from rfcli.tuning.trials import has_out_of_bag
 from rfcli.workers import shared_map
@@ -74,11 +75,20 @@ def shuffled_target(sample: Sample, random: np.random.Generator) -> Sample:
         donor = np.roll(order, random.integers(rows // 20 + 1, rows - rows // 20))
     else:
         group = np.arange(rows) if sample.group is None else np.unique_inverse(sample.group)[1]
-        order = group.argsort(kind="stable")
-        donor = random.permutation(group.max() + 1)[group].argsort(kind="stable")
-    source = donor[order.argsort()]
-    weight = None if sample.weight is None else sample.weight[source]
+        order, size = group.argsort(kind="stable"), np.bincount(group)
+        start, giver = starts_of(size), random.permutation(len(size)).repeat(size)
+        # A group that is larger than its giver goes round the giver's rows again.
+        donor = order[start[giver] + (np.arange(rows) - start.repeat(size)) % size[giver]]
+    source, weight = donor[order.argsort()], sample.weight
+    if weight is not None and _is_by_class(weight, sample):
+        weight = weight[source]
     return replace(sample, weight=weight).with_truth(sample.truth[source])
+
+
+def _is_by_class(weight: Floats, sample: Sample) -> bool:
+    """Such weights belong to the targets. Any others stay with the features."""
+    pairs = np.unique(np.column_stack([sample.y, weight]), axis=0)
+    return sample.task.has_labels and len(pairs) == len(np.unique(sample.y))
 
 
 def _statistics(learner: Learner, sample: Sample, number: int) -> Floats:

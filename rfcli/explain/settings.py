@@ -4,10 +4,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
+from rfcli.data.settings import Names
 from rfcli.settings import Settings
 
 Method = Literal["oob_permutation", "permutation", "conditional", "mdi", "shap"]
 RowLimit = Annotated[int, Field(ge=10)] | Literal["auto", "all"]
+
+
+class FeatureChoice(Settings):
+    """The choice behind `data.use`, as `selected.yaml` records it, so that it can be made again."""
+
+    chosen: Names
+    among: Names
+    """The `data.use` that it started from."""
+    rows: str
+    """A digest of which rows had a say."""
 
 
 class ImportanceSettings(Settings):

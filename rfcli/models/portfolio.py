@@ -36,9 +36,9 @@ def forests(sample: Sample) -> list[ModelSettings]:
 def boosting(sample: Sample) -> ModelSettings:
     """Where few rounds can be afforded, each takes a longer step."""
     has_folds = validates_by_folds(sample)
-    rounds = max(
-        _FEWEST_ROUNDS, min(1000, _affordable_rounds(sample) // (USUAL_FOLDS if has_folds else 1))
-    )
+    affordable = _affordable_rounds(sample) // (USUAL_FOLDS if has_folds else 1)
+    # A tiny table has no rows to stop by, and would run every round.
+    rounds = max(_FEWEST_ROUNDS, min(1000, 4 * len(sample), affordable))
     _, depth, rate, patience = next(each for each in _BOOSTING if len(sample) <= each[0])
     return ModelSettings(
         kind="boosting",

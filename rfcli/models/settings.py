@@ -175,6 +175,8 @@ class ModelSettings(Settings):
     def _check_together(self) -> Self:
         if self.proximity and not self.bootstrap and self.sample_fraction == 1:
             raise InputError.of("neighbours.no_bags")
+        if self.pruning == "cv" and (self.proximity or self.quantiles):
+            raise InputError.of("neighbours.pruned")
         if self.class_weight == "balanced_subsample" and not self.takes("bootstrap"):
             raise InputError.of("setting.no_bags", kind=self.kind)
         if self.kind == "sklearn" and self.sample_fraction < 1 and not self.bootstrap:
@@ -206,6 +208,8 @@ def check_task(settings: ModelSettings, sample: Sample) -> None:
         if task != needed:
             name, used = settings.label, f"{key} {getattr(settings, key)}"
             raise InputError.of("fit.setting", model=name, setting=used, needed=needed, task=task)
+    if settings.pruning == "cv" and sample.horizons:
+        raise InputError.of("neighbours.pruned")
     if settings.transform and sample.y.min() < 0:
         raise InputError.of("fit.negative_target", model=settings.label, least=sample.y.min())
     if settings.threshold is not None and len(sample.classes) != 2:

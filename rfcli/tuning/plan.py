@@ -153,6 +153,8 @@ def plan_trials(
         for (model, _), members in sharing.items():
             most = math.inf if repeat == 1 else repeated_trees or math.inf
             repeated = [settings for settings in members.values() if settings.trees <= most]
+            if not repeated:
+                continue
             stages = sorted(repeated, key=lambda s: (s.max_depth or math.inf, s.trees))
             largest = stages[-1].model_copy(update={"trees": max(s.trees for s in stages)})
             trials.append(

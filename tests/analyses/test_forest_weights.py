@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rfcli import Experiment
+from rfcli import Experiment, InputError
 from rfcli.data.synthetic import lifetimes
 from rfcli.runs.folder import RunFolder
 from tests.figures.inspection import inspect
@@ -161,3 +161,11 @@ def test_rare_events_are_shared_between_training_and_test_rows():
     for seed in range(5):
         study = Experiment(frame, "days", data={"event": "died"}, split={"seed": seed})
         assert (study.session.dataset.test.truth > 0).sum() == 2
+
+
+def test_pruning_by_folds_is_refused_where_bags_are_needed_and_works_elsewhere(table):
+    pruned = ("--set", "model.pruning=cv")
+    with pytest.raises(InputError, match="keeps no bags"):
+        Experiment(table, "days", data={"event": "died"}, model={"pruning": "cv"}).train()
+    trained = run("train", table, "--target", "days", "--trees", 3, *pruned)
+    assert "similar" not in run("predict", trained.path, table, "--explain").table_names

@@ -288,3 +288,45 @@ def test_the_summary_is_weighted():
     )
     row = Experiment(frame, "y", data={"weight": "w"}).data().tables["summary"].iloc[0]
     assert (row["mean"], row["median"], row["count"]) == (pytest.approx(7), 9.5, 20)
+
+
+@pytest.mark.parametrize("case", ["correlated", "levels", "log_odds", "ordered"])
+def test_an_additive_target_of_any_form_has_no_interaction(case):
+    x, noise = table(2000, 3)
+    level = (x.x2.rank() % 20).astype(int)
+    effect = np.sin(level * 2.0) * 1.5
+    frame = {
+        "correlated": x.assign(x1=0.9 * x.x0 + 0.44 * x.x1).eval("y = x0**2 + x1 + @noise / 5"),
+        "levels": x.assign(x0="k" + level.astype(str), x1=x.x1 / 2 + effect, y=3 * effect + x.x1),
+        "log_odds": x.assign(y=3 * x.x0 + 3 * x.x1 + 1.7 * noise > 0),
+        "ordered": x.assign(y=pd.cut(x.x0 + x.x1 + noise / 2, [-99, -1, 1, 99], labels=[*"LMH"])),
+    }[case]
+    settings = {"interactions": True, "dependence": 0, "groups": "none"}
+    result = Experiment(frame, "y", importance=settings, **SMALL).importance()
+    assert "confirmed no interaction" in said(result)
+
+
+def test_shuffles_keep_unequal_groups_whole_and_weights_with_what_they_belong_to():
+    group, random = np.arange(8).repeat(np.arange(1, 9)), np.random.default_rng(0)
+    x, weight = np.arange(36.0), np.arange(1, 37.0)
+    shuffled = shuffled_target(sample_of(x, group * 1.0, group=group, weight=weight), random)
+    assert len({*zip(group, shuffled.y, strict=True)}) == len({*shuffled.y}) == 8
+    assert (shuffled.weight == weight).all()
+    by_class = shuffled_target(sample_of(x, group % 2, weight=1.0 + group % 2), random)
+    assert (by_class.weight == 1 + by_class.y).all()
+
+
+@pytest.mark.filterwarnings("ignore:No feature")
+def test_features_are_chosen_again_only_among_those_that_were_candidates():
+    x, noise = table(200, 4)
+    x.assign(giveaway=noise + x.x0 / 9, y=noise + x.x0 / 9).to_csv("t.csv", index=False)
+    study = Experiment(
+        "t.csv", "y", data={"use": list(x)}, split={"folds": 3}, importance={"curve": True},
+        model={"trees": 20, "quantiles": [0.5]},
+    )  # fmt: skip
+    selected = study.importance().save("r", figures=False) / "selected.yaml"
+    trained = Experiment(selected).train()
+    assert trained.scores.lacks_skill and trained.config.model.quantiles == (0.5,)
+    assert Experiment(selected, data={"use": ["giveaway"]}).train().scores.lead["value"] > 0.8
+    with pytest.raises(InputError, match="flattered"):
+        Experiment(selected, importance={"p_values": True}).importance()

@@ -101,6 +101,9 @@ def _check_before_fitting(methods: Methods) -> None:
     for key in ("select", "p_values", "curve", "interactions"):
         if getattr(methods.settings, key) and not methods.session.dataset.train.task.is_supervised:
             raise InputError.of("ranking.needs_target", key=key)
+    for key in ("select", "p_values", "curve"):
+        if getattr(methods.settings, key) and methods.session.config.feature_choice:
+            raise InputError.of("ranking.already_chosen", key=key)
 
 
 def _measure(methods: Methods, method: Method, tables: dict[str, pd.DataFrame]) -> Importance:

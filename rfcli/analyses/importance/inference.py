@@ -20,7 +20,7 @@ from rfcli.explain.refitting import (
     p_values,
     q_values,
 )
-from rfcli.explain.settings import ImportanceSettings
+from rfcli.explain.settings import FeatureChoice, ImportanceSettings
 from rfcli.metrics.estimate import Z
 from rfcli.metrics.intervals import interval, symmetric
 from rfcli.metrics.names import higher_is_better
@@ -79,11 +79,15 @@ def add_curve(draft: Draft) -> Smallest | None:
         source = {
             name: column.name for column in dataset.schema.columns for name in column.features
         }
-        chosen = config.updated("data", use=tuple(dict.fromkeys(map(source.get, features))))
-        draft.files[SELECTED] = chosen.updated("figures", plane="auto").model_copy(update={
-            "model": for_features(config.model, size).updated({"interval": config.model.interval}),
+        use = tuple(dict.fromkeys(source[name] for name in features))
+        chosen = config.updated("data", use=use).updated("figures", plane="auto")
+        kept = config.model.model_dump(include={"interval", "quantiles"})
+        draft.files[SELECTED] = chosen.model_copy(update={
+            "model": for_features(config.model, size).updated(kept),
             "importance": ImportanceSettings(),
-            "features_chosen_on": rows_digest(dataset.train),
+            "selected": FeatureChoice(
+                chosen=use, among=config.data.use, rows=rows_digest(dataset.train)
+            ),
         })  # fmt: skip
     return Smallest(features=features, is_written=bool(config.data.path))
 

@@ -197,7 +197,8 @@ def compute(
     for name, output in outputs.items():
         if output.sample.is_partial:
             draft.tables[f"{name}_sample"] = output.sample.rows
-    draft.tables |= scoreboard.tables(session.config.metrics)
+    is_logged = bool(predictor.settings.transform)
+    draft.tables |= scoreboard.tables([*session.config.metrics, *["rmsle"] * is_logged])
     file = table.name if isinstance(table, Path) else replay.table.name
     for text in [*scoreboard.warnings(file), *work.warnings]:
         session.warn(text)

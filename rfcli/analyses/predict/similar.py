@@ -33,6 +33,8 @@ class Similar:
         forest = predictor.model
         if not (predictor.settings.traits.is_forest and isinstance(forest, Ensemble)):
             return None
+        if forest.bags is None:
+            return None
         try:
             dataset = Session(trained.config, frame=session.frame).dataset
         except InputError:

@@ -133,7 +133,7 @@ def _settings(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
     if (members := result.table("members")) is not None:
         for _, row in where(members, model=model.label).query("weight > 0").iterrows():
             yield f"{say.term('model', row['kind'])} {row['weight']:.0%}"
-    told = ("name", "kind", "trees", "max_depth", "max_features", "models")
+    told = ("name", "kind", "trees", "max_depth", "max_features", "models", "proximity")
     told_later = ("transform", "calibration", "threshold", "interval")
     chosen = {key: getattr(model, key) for key in ("penalty", "learning_rate") if model.takes(key)}
     for key, value in (chosen | model.chosen()).items():

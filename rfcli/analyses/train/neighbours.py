@@ -10,6 +10,7 @@ from rfcli.render.document import DisplayTable
 from rfcli.render.figures.plot import Plot
 from rfcli.render.prose import MISSING, Prose, as_cells, figures, number, span
 from rfcli.runs.tables import where
+from rfcli.task import Task
 
 PAINTERS = "train.figures.neighbours"
 SHOWN_OUTLIERS = 10
@@ -17,10 +18,12 @@ _SHOWN_QUANTILES = 20
 
 
 def tables(result: Result[Any], say: Prose) -> Iterator[DisplayTable]:
-    shown = {"quantiles": _quantiles, "risk_groups": _risk_groups, "proximity_map": _outliers}
-    for name, show in shown.items():
-        if (table := result.table(name)) is not None:
-            yield show(table, say)
+    if (table := result.table("quantiles")) is not None:
+        yield _quantiles(table, say)
+    if (table := result.table("risk_groups")) is not None:
+        yield _risk_groups(table, say)
+    if (table := result.table("proximity_map")) is not None:
+        yield _outliers(result.setup.task, table, say)
 
 
 def plots(result: Result[Any]) -> Iterator[Plot[Any]]:
@@ -61,10 +64,13 @@ def _risk_groups(table: pd.DataFrame, say: Prose) -> DisplayTable:
     return DisplayTable(say("table.risk_groups"), header, rows, "lrrrr", say("table.risk_note"))
 
 
-def _outliers(table: pd.DataFrame, say: Prose) -> DisplayTable:
-    shown = table.head(SHOWN_OUTLIERS)[["row", "actual", "prediction", "outlier"]]
-    header = say.heads("row", "own_target", "neighbours_say", "outlier")
+def _outliers(task: Task, table: pd.DataFrame, say: Prose) -> DisplayTable:
+    headers = {"row": say("head.row"), "actual": say("head.own_target")}
+    headers |= {f"actual_{key}": say.title("role", key) for key in task.companion_keys}
+    answer = say.title("own_output", task.output) if task.output else say("head.neighbours_say")
+    headers |= {"prediction": answer, "outlier": say("head.outlier")}
+    shown, header = table.head(SHOWN_OUTLIERS)[list(headers)], list(headers.values())
     note = say.sentences(
         [say("table.outliers_note"), say.cut_note(len(shown), len(table), "proximity_map")]
     )
-    return DisplayTable(say("table.outliers"), header, as_cells(shown), "rrrr", note)
+    return DisplayTable(say("table.outliers"), header, as_cells(shown), "r" * len(header), note)

@@ -30,6 +30,8 @@ def proximity_table(session: Session, training: Training) -> pd.DataFrame:
         "prediction": as_written(dataset.schema, sample.task.decide(scores, None, None)),
         "x": place[:, 0], "y": place[:, 1], "outlier": _outlier_scores(sample, scores),
     })  # fmt: skip
+    for key, codes in sample.task.companions(sample.truth).items():
+        table.insert(2, f"actual_{key}", codes.astype(int))
     order = np.argsort(-table["outlier"].to_numpy(), kind="stable")
     has_votes = ~np.isnan(scores[order, 0])
     return beside(table, dataset.ids(sample), at=1).take(order[has_votes])

@@ -171,5 +171,5 @@ def _mixed(scores: Sequence[Floats], weights: Floats, powers: Floats) -> Floats:
 def _sharpened(scores: Floats, power: float) -> Floats:
     if power == 1:
         return scores
-    raised = scores**power
+    raised = np.maximum(scores, 0) ** power  # A swapped score can round to just below 0.
     return raised / np.einsum("rc->r", raised)[:, None]
