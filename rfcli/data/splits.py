@@ -23,6 +23,8 @@ def holdout(
     """
     rows = len(sample)
     count = math.ceil(test * rows) if test < 1 else int(test)
+    if count >= rows == 1:
+        raise InputError.of("splitting.lone_row")
     if count >= rows:
         raise InputError.of("splitting.no_training", test=test, rows=rows)
     if count == 0:
