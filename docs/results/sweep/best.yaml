@@ -167,4 +167,4 @@ tuned:
   metric: accuracy
   target: null
   rows: '5b5f5e0d'
-features_chosen_on: null
+selected: null

@@ -119,4 +119,4 @@ figures:
   bootstrap: false
   labels: {}
 tuned: []
-features_chosen_on: null
+selected: null
