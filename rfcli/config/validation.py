@@ -36,7 +36,15 @@ def known_keys(section: type[Settings] = Config, prefix: str = "") -> Iterator[s
     """Every key as a dotted path. Lists of models repeat `model`'s keys, so are not entered."""
     for name, field in section.model_fields.items():
         inner = _section_in(field.annotation)
-        if inner is None or name in ("compare", "models", "tuned", "join", "where", "relabel"):
+        if inner is None or name in (
+            "compare",
+            "models",
+            "tuned",
+            "selected",
+            "join",
+            "where",
+            "relabel",
+        ):
             yield prefix + name
         else:
             yield from known_keys(inner, f"{prefix}{name}.")

@@ -49,6 +49,11 @@ class Sample:
     def observed(self) -> Array:
         return self.task.observed(self.truth)
 
+    @property
+    def ties(self) -> tuple[Ints | None, Floats | None]:
+        """What makes rows err alike, as intervals take it: their groups and their times."""
+        return self.group, self.time
+
     def with_truth(self, truth: Array) -> "Sample":
         outcome = truth if self.task.is_indirect else None
         return replace(self, y=self.task.learned(truth, self.weight), outcome=outcome)

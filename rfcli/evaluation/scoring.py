@@ -12,8 +12,8 @@ import numpy as np
 from rfcli.arrays import Array, Bools, Floats, Ints
 from rfcli.data.folds import FoldPlan, in_row_order
 from rfcli.data.sample import Sample
-from rfcli.metrics.estimate import Estimate, mean_of
-from rfcli.metrics.names import BASELINE
+from rfcli.metrics.estimate import Estimate, average, mean_of, undefined
+from rfcli.metrics.names import BASELINE, OF_RANKINGS
 from rfcli.metrics.scores import estimates
 from rfcli.models.distributions.distribution import Distribution, Predicted
 from rfcli.models.model import has_scores
@@ -41,6 +41,8 @@ class Scored:
     distribution: Floats | None = None
     """(rows, points) The task's distribution, such as quantiles at these levels."""
     points: tuple[float, ...] = ()
+    period: Ints | None = None
+    """(rows,) Each row's fold, where folds run forward in time."""
 
     @classmethod
     def of(cls, model: str, split: str, predictor: Predictor, sample: Sample, jobs: int) -> Scored:
@@ -96,6 +98,7 @@ class Scored:
         return Scored(
             self.model, self.split, sample, self.scores[rows], self.predicted[rows], bounds, raw,
             distribution=distribution, points=self.points,
+            period=None if self.period is None else self.period[rows],
         )  # fmt: skip
 
     def estimates(self, extra: Iterable[str] = ()) -> dict[str, Estimate]:
@@ -110,6 +113,8 @@ class Scored:
             weight=sample.weight,
             names=(*sample.task.metrics, *["specificity"] * sample.has_two_classes, *extra),
         )
+        if self.period is not None:
+            found |= self._within_periods([name for name in found if name in OF_RANKINGS])
         if self.bounds is not None:
             low, high = self.bounds
             inside = (low <= sample.y) & (sample.y <= high)
@@ -118,6 +123,22 @@ class Scored:
         if self.distribution is not None:
             found |= Distribution.of(sample.task).estimates(self.with_distribution())
         return {name: found[name] for name in found if not np.isnan(found[name].value)}
+
+    def _within_periods(self, names: list[str]) -> dict[str, Estimate]:
+        """Each fold's model knows its own era's level, so pairs across folds would flatter it."""
+        sample = self.sample
+        parts: dict[str, list[Estimate]] = {name: [] for name in names}
+        for period in np.unique(np.asarray(self.period)):
+            rows = self.period == period
+            found = estimates(
+                sample.task, sample.truth[rows], self.scores[rows], positive=sample.positive,
+                weight=sample.weight_or_ones()[rows], names=names,
+            )  # fmt: skip
+            for name, own in found.items():
+                parts[name] += [own.among(rows)] * (not np.isnan(own.value))
+        return {
+            name: average(own) if own else undefined(len(sample)) for name, own in parts.items()
+        }
 
     def with_distribution(self) -> Predicted:
         assert self.distribution is not None
@@ -132,7 +153,7 @@ def baselines(train: Sample, scored: Iterable[Scored]) -> list[Scored]:
     for split, part in by_split.items() if train.task.is_supervised else ():
         guess = Scored.guessing(BASELINE, split, train, part.sample, held_out[0].points)
         if split == "cv":  # Folds that run forward in time never test the earliest rows.
-            guess = replace(guess, scores=guess.scores + 0 * part.scores)
+            guess = replace(guess, scores=guess.scores + 0 * part.scores, period=part.period)
         guesses.append(guess)
     return guesses
 
@@ -185,6 +206,9 @@ def pooled(folds: Sequence[tuple[Ints, Scored]], sample: Sample) -> Scored:
         raw = gather(lambda part: part.scores if part.raw is None else part.raw)
     scores, predicted = gather(lambda part: part.scores), gather(lambda part: part.predicted, 0)
     whole = Scored(parts[0].model, "cv", sample, scores, predicted, bounds, raw)
+    if sample.time is not None:
+        numbered = [(rows, np.full(len(rows), at)) for at, (rows, _) in enumerate(folds)]
+        whole = replace(whole, period=in_row_order(numbered, len(sample), -1))
     if parts[0].distribution is None:
         return whole
     distribution = gather(lambda part: np.asarray(part.distribution))

@@ -30,7 +30,7 @@ def _metric_rows(scored: Scored, extra: Sequence[str]) -> Iterator[tuple[Any, ..
     # An anomaly model never sees the labels, so its training rows are a fair test too.
     held_out = scored.split != "train" or not scored.sample.task.is_supervised
     for name, estimate in voted.estimates(extra).items():
-        bounds = interval(name, estimate, voted.sample.group) if held_out else (np.nan, np.nan)
+        bounds = interval(name, estimate, *voted.sample.ties) if held_out else (np.nan, np.nan)
         yield name, estimate.value, *bounds
     if scored.split == "oob":
         yield "coverage", scored.answered.mean(), np.nan, np.nan
@@ -56,9 +56,9 @@ def comparison_table(
         if other.points != main.points:  # Losses at other quantiles cannot be compared.
             other = replace(other, distribution=None)
         ours, theirs = main.keep(shared), other.keep(shared).estimates(extra)
-        group = ours.sample.group
+        ties = ours.sample.ties
         rows += [
-            (other.model, main.model, other.split, name, *paired(name, theirs[name], found, group))
+            (other.model, main.model, other.split, name, *paired(name, theirs[name], found, *ties))
             for name, found in ours.estimates(extra).items()
             if name in theirs
         ]

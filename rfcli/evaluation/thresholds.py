@@ -8,10 +8,10 @@ from rfcli.evaluation.scoring import Scored
 from rfcli.metrics.classes import thresholds
 from rfcli.metrics.estimate import Estimate
 from rfcli.metrics.intervals import symmetric
-from rfcli.models.postprocess.calibration import log_odds_design
-from rfcli.models.solver import respond, solve
+from rfcli.models.solver import Design, respond, solve
 
 GRID = np.arange(100) / 100
+_LEAST_CHANCE = 0.005
 
 
 def threshold_table(scored: Scored) -> pd.DataFrame:
@@ -50,7 +50,11 @@ def calibration_slope(scored: Scored) -> list[float]:
         or negative.min() >= positive.max()
     ):
         return []
-    design = log_odds_design(score)
+    # A forest states 0 and 1. Other scores are taken as they are, however rare the class.
+    least = min(_LEAST_CHANCE, np.minimum(score, 1 - score).min(where=score % 1 > 0, initial=1))
+    stated = score.clip(max(least, 1e-12), 1 - max(least, 1e-12))
+    dense = np.column_stack([np.ones(len(score)), np.log(stated / (1 - stated))])
+    design = Design(dense, np.empty((0, 0), np.intp), 2)
     coefficients = solve(design, "logistic", is_positive[:, None] * 1.0, weight, 1e-9)
     chance = respond("logistic", design.times(coefficients))[:, 0]
 
@@ -59,4 +63,4 @@ def calibration_slope(scored: Scored) -> list[float]:
         return design.dense @ np.linalg.pinv(information)[1] * weight * (is_positive - chance)
 
     slope = Estimate(float(coefficients[1, 0]), influence, len(score))
-    return [slope.value, *symmetric(slope, sample.group)]
+    return [slope.value, *symmetric(slope, *sample.ties)]

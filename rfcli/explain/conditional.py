@@ -17,7 +17,7 @@ DRAWS = 10
 NEIGHBOURS = 8
 LEAST_ASSOCIATION = 0.1
 MOST_PARTNERS, ROWS_PER_PARTNER = 10, 20
-_FITTED_ROWS, _MOST_LEVELS = 2000, 20
+_FITTED_ROWS, _MOST_LEVELS, _MOST_FOLDED = 2000, 20, 500
 
 
 def stand_ins(x: Floats, levels: Ints, seed: int) -> Floats:
@@ -25,6 +25,10 @@ def stand_ins(x: Floats, levels: Ints, seed: int) -> Floats:
     rows, random = len(x), stream(seed, "conditional")
     ranks = np.where(levels, x, np.column_stack([mid_ranks(column) - 0.5 for column in x.T]))
     strength = association(x[:_FITTED_ROWS], levels)
+    # A partner may also tell by how far it lies from its middle, as x does of its square.
+    if x.shape[1] <= _MOST_FOLDED:
+        folded = np.where(levels, x, np.abs(ranks))[:_FITTED_ROWS]
+        strength = np.maximum(strength, _across(x[:_FITTED_ROWS], folded, levels))
     np.fill_diagonal(strength, 0)
     most, drawn = (
         int(np.clip(rows // ROWS_PER_PARTNER, 1, MOST_PARTNERS)),
@@ -44,6 +48,11 @@ def stand_ins(x: Floats, levels: Ints, seed: int) -> Floats:
             )
             draw[order, feature] = x[order[following], feature]
     return drawn
+
+
+def _across(x: Floats, others: Floats, levels: Ints) -> Floats:
+    """(features, others) The association of each column of one table with each of another."""
+    return association(np.hstack([x, others]), np.tile(levels, 2))[: len(levels), len(levels) :]
 
 
 def _expected(ranks: Floats, levels: Ints, feature: int, partners: Ints) -> Floats:

@@ -48,7 +48,10 @@ class Curves:
             jumps = np.abs(self.described[width:] - self.described[:-width])
             at = int(jumps.argmax())
             is_narrow = self.grid[at + width] - self.grid[at] <= np.ptp(self.grid) / 4
-            if is_narrow and jumps[at] >= share * np.ptp(self.described):
+            # The outer points lie far apart, so without a level on each side it may be a ramp.
+            is_inner = at > 0 and at + width < len(self.grid) - 1
+            is_tight = self.grid[at + width] - self.grid[at] <= np.ptp(self.grid) / 10
+            if is_narrow and (is_inner or is_tight) and jumps[at] >= share * np.ptp(self.described):
                 return at, at + width
         return None
 

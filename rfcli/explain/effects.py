@@ -8,7 +8,7 @@ import numpy as np
 
 from rfcli.arrays import Bools, Floats, Ints
 from rfcli.data.sample import Sample
-from rfcli.metrics.estimate import t_quantile
+from rfcli.metrics.intervals import margin_of
 from rfcli.randomness import stream
 
 USUAL_ROWS = 10_000
@@ -56,27 +56,16 @@ class Effects:
         return float(total / weight.sum()) if total > 0 else np.nan
 
     def importance(self, sample: Sample) -> Importance:
-        """The mean over rows. Its interval is for the sampling of rows, or of whole groups."""
+        """The mean over rows. Its interval is for the sampling of rows, groups or times."""
         weight = sample.weight_or_ones()[self.row]
         if not weight.sum() > 0:
             return Importance.without_interval(np.full(len(self.rise), np.nan))
         share = weight / weight.sum()
         value = np.einsum("sr,r->s", self.rise, share)
         pull = (self.rise - value[:, None]) * share
-        if sample.group is not None:
-            pull = _summed_by_group(pull, sample.group[self.row])
-        units = pull.shape[1]
-        if units < 2:
-            return Importance.without_interval(value)
-        variance = np.einsum("su,su->s", pull, pull) * units / (units - 1)
-        margin = t_quantile(units - 1) * np.sqrt(variance)
+        group = None if sample.group is None else sample.group[self.row]
+        margin = margin_of(pull, group, None if sample.time is None else sample.time[self.row])
         return Importance(value, value - margin, value + margin)
-
-
-def _summed_by_group(values: Floats, group: Ints) -> Floats:
-    order = group.argsort(kind="stable")
-    starts = np.unique(group[order], return_index=True)[1]
-    return np.add.reduceat(values[:, order], starts, axis=1)
 
 
 def chosen_rows(sample: Sample, limit: int | str, seed: int) -> Ints:

@@ -1,7 +1,7 @@
 """A metric's value together with each row's pull on it, from which intervals follow."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,16 @@ class Estimate:
     def through(self, value: float, slope: float) -> "Estimate":
         """A function of this estimate, given the function's value and slope here."""
         return Estimate(float(value), lambda: slope * self.influence(), self.support)
+
+    def among(self, rows: Array) -> "Estimate":
+        """This estimate of the marked rows, as one of all the rows."""
+
+        def influence() -> Floats:
+            spread = np.zeros(len(rows))
+            spread[rows] = self.influence()
+            return spread
+
+        return replace(self, influence=influence)
 
 
 def undefined(rows: int) -> Estimate:

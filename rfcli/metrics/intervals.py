@@ -1,4 +1,4 @@
-"""95% intervals for the sampling of rows, or of whole groups where rows come in groups.
+"""95% intervals for the sampling of rows, or of whole groups or stretches of time.
 
 A metric's variance is the sum of its squared influences (the infinitesimal jackknife). That takes
 one pass and no random numbers, where a bootstrap would score the rows a thousand times.
@@ -13,23 +13,26 @@ from rfcli.metrics.estimate import Estimate, Z, t_quantile
 from rfcli.metrics.names import scale_of
 
 _FEW = 10
+_FEWEST_STRETCHES = 6
 
 
-def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
+def interval(
+    name: str, estimate: Estimate, group: Ints | None = None, time: Floats | None = None
+) -> tuple[float, float]:
     """Bounds that stay inside the metric's range; NaN where the rows cannot give any."""
     influence = estimate.influence()
-    by_unit = _by_unit(influence, group)
-    if len(by_unit) < 2 or not math.isfinite(estimate.value):
+    units = _units(influence, group)
+    if units < 2 or not math.isfinite(estimate.value):
         return math.nan, math.nan
     if not estimate.support:  # such as the precision of a class that was never predicted
         return 0.0, 1.0
-    margin, scale = _margin(by_unit), scale_of(name)
+    margin, scale = float(margin_of(influence, group, time)), scale_of(name)
     if scale == "explained":
         least, most = _around_loss(1 - estimate.value, margin)
         return 1 - most, 1 - least
     if scale == "loss":
         return _around_loss(estimate.value, margin)
-    support = estimate.support * len(by_unit) / len(influence)
+    support = estimate.support * units / len(influence)
     if scale == "agreement":
         low, high = _around_share((1 + estimate.value) / 2, margin / 2, support)
         return 2 * low - 1, 2 * high - 1
@@ -41,36 +44,58 @@ def interval(name: str, estimate: Estimate, group: Ints | None = None) -> tuple[
     return _around_share(estimate.value, margin, support)
 
 
-def symmetric(estimate: Estimate, group: Ints | None = None) -> tuple[float, float]:
-    margin = _margin(_by_unit(estimate.influence(), group))
+def symmetric(
+    estimate: Estimate, group: Ints | None = None, time: Floats | None = None
+) -> tuple[float, float]:
+    margin = float(margin_of(estimate.influence(), group, time))
     return estimate.value - margin, estimate.value + margin
 
 
 def paired(
-    name: str, a: Estimate, b: Estimate, group: Ints | None = None
+    name: str, a: Estimate, b: Estimate, group: Ints | None = None, time: Floats | None = None
 ) -> tuple[float, float, float]:
     """a - b with its bounds. Both scored the same rows, so their shared luck cancels."""
-    difference, by_unit = a.value - b.value, _by_unit(a.influence() - b.influence(), group)
-    margin, scale = _margin(by_unit), scale_of(name)
+    difference, influence = a.value - b.value, a.influence() - b.influence()
+    margin, scale = float(margin_of(influence, group, time)), scale_of(name)
     if margin < 1e-12 and scale in ("share", "agreement"):
         # Rows that all agree show no spread, so as for a perfect score their number stands in.
-        margin = Z**2 / (min(a.support, b.support, len(by_unit)) + Z**2)
+        margin = Z**2 / (min(a.support, b.support, _units(influence, group)) + Z**2)
     reach = 1 if scale == "share" else math.inf
     return difference, max(difference - margin, -reach), min(difference + margin, reach)
 
 
-def _by_unit(influence: Floats, group: Ints | None) -> Floats:
-    if group is None:
+def margin_of(influence: Floats, group: Ints | None, time: Floats | None) -> Floats:
+    """Half the interval's width, from influences whose last axis is the rows; NaN with one unit.
+
+    Neighbours in time often err alike, so there the margin is at least that over long stretches.
+    """
+    margin = _margin(_by_unit(influence, group))
+    if time is None:
+        return margin
+    count = max(_FEWEST_STRETCHES, round(len(time) ** (1 / 3)))
+    stretch = np.sort(time).searchsorted(time) * count // len(time)
+    return np.fmax(margin, _margin(_by_unit(influence, stretch)))
+
+
+def _units(influence: Floats, group: Ints | None) -> int:
+    return len(influence if group is None else np.unique(group))
+
+
+def _by_unit(influence: Floats, unit: Ints | None) -> Floats:
+    if unit is None or not len(unit):
         return influence
-    return np.bincount(np.unique(group, return_inverse=True)[1], influence).astype(float)
+    order = unit.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(unit[order].astype(np.int64), prepend=-1))
+    return np.add.reduceat(influence[..., order].astype(float), starts, axis=-1)
 
 
-def _margin(by_unit: Floats) -> float:
-    units = len(by_unit)
+def _margin(by_unit: Floats) -> Floats:
+    units = by_unit.shape[-1]
     if units < 2:
-        return math.nan
-    largest = float(np.abs(by_unit).max()) or 1.0
-    length = largest * math.sqrt(((by_unit / largest) ** 2).sum())
+        return np.full(by_unit.shape[:-1], np.nan)
+    largest = np.abs(by_unit).max(axis=-1)
+    scaled = by_unit / np.where(largest > 0, largest, 1)[..., None]  # Squares could overflow.
+    length = largest * np.sqrt(np.square(scaled).sum(axis=-1))
     return t_quantile(units - 1) * length * math.sqrt(units / (units - 1))
 
 

@@ -11,6 +11,8 @@ BASELINE = "baseline"
 """The name under which guessing is scored."""
 _EQUAL = 1.25
 """Classes count as equal while the largest is at most this many times the smallest."""
+OF_RANKINGS = ("roc_auc", "pr_auc", "ks", "c_index")
+"""Metrics that compare one row's score with another's."""
 OF_DISTRIBUTIONS = ("pinball", "integrated_brier")
 """Losses that need more than a model's scores."""
 Scale = Literal["share", "agreement", "explained", "loss"]

@@ -1,7 +1,7 @@
 """Filling blanks by iterated forests, after missForest (Stekhoven and Bühlmann, 2012)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,7 @@ def impute(
     seed: int,
     jobs: int,
     progress: Progress | None = None,
+    group: Ints | None = None,
 ) -> Imputation:
     """Fill these `features`, the fullest first. Trees route blanks, so no first guess is needed."""
     filled, blank = np.array(x, order="F"), np.isnan(x)
@@ -49,6 +50,8 @@ def impute(
         for done, feature in enumerate(order, (rounds - 1) * len(order) + 1):
             rows, others = blank[:, feature], np.delete(filled, feature, axis=1)
             known = _sample(others, x[:, feature], levels, feature)
+            if group is not None:  # Or a row's copies would vouch for its error.
+                known = replace(known, group=group[np.isfinite(x[:, feature])])
             own_seed = derive_seed(seed, "impute", feature, rounds)
             forest = grow_forest(settings, known, seed=own_seed, jobs=jobs)
             guess = known.task.decide(forest.predict(others[rows], jobs), None, None)

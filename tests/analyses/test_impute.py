@@ -117,3 +117,11 @@ def test_numbers_come_back_as_numbers_and_a_stated_filling_is_used():
     frame = with_codes()[["size", "double"]]
     filled = Experiment(frame, data={"fill": 0}).impute().tables["imputed"]
     pd.testing.assert_frame_equal(filled, frame.fillna(0))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_copies_do_not_vouch_for_the_error():
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=list("abc"))
+    noise.loc[::5, "a"] = np.nan
+    errors = Experiment(pd.concat([noise] * 4), model={"trees": 30}).impute().tables["imputation"]
+    assert errors["value"].item() > 0.9 * errors["baseline"].item()

@@ -13,6 +13,8 @@ from rfcli import Experiment, InputError
 from rfcli.analyses.importance.summary import FeatureRanking, ImportanceSummary
 from rfcli.explain.conditional import stand_ins
 from rfcli.explain.refitting import p_values, q_values, shuffled_target
+from rfcli.metrics.estimate import mean_of
+from rfcli.metrics.intervals import interval
 from rfcli.metrics.scores import estimates, score
 from rfcli.task import CLASSIFICATION
 from tests.running import rf
@@ -81,7 +83,8 @@ def test_thresholds_and_the_calibration_slope_follow_from_the_predictions():
     assert at.net_benefit == pytest.approx(
         (truth & flagged).mean() - (~truth & flagged).mean() * 3 / 7
     )
-    log_odds = np.log((rows[["p_1"]] + 0.005) / (1.005 - rows[["p_1"]]))
+    stated = rows[["p_1"]].clip(0.005, 0.995)
+    log_odds = np.log(stated / (1 - stated))
     slope, low, high = result.summary.calibration_slope
     assert low < slope < high
     assert slope == pytest.approx(
@@ -330,3 +333,43 @@ def test_features_are_chosen_again_only_among_those_that_were_candidates():
     assert Experiment(selected, data={"use": ["giveaway"]}).train().scores.lead["value"] > 0.8
     with pytest.raises(InputError, match="flattered"):
         Experiment(selected, importance={"p_values": True}).importance()
+
+
+def test_a_drifting_class_share_is_no_skill_under_forward_folds():
+    x, noise = table(3000, 3)
+    frame = x.assign(t=np.arange(3000), y=noise < np.linspace(-1.6, 0.3, 3000))
+    study = Experiment(frame, "y", data={"time": "t"}, split={"folds": 5}, model="linear")
+    scores = study.train().scores
+    assert scores.lacks_skill and scores.get("roc_auc")["value"] < 0.55
+
+
+def test_errors_that_last_over_time_widen_an_interval():
+    errors = np.random.default_rng(0).exponential(size=10).repeat(30)
+    alone, in_time = (interval("mae", mean_of(errors), None, t) for t in (None, np.arange(300.0)))
+    assert np.ptp(in_time) > 3 * np.ptp(alone)
+
+
+def test_a_true_model_of_a_rare_class_has_a_calibration_slope_of_1():
+    x, _ = table(40_000, 1)
+    chance = 1 / (1 + np.exp(5 - 1.5 * x.x0))
+    frame = x.assign(y=np.random.default_rng(1).random(len(x)) < chance)
+    _, low, high = (
+        Experiment(frame, "y", model="linear", compare=[]).train().summary.calibration_slope
+    )
+    assert low < 1 < high
+
+
+def test_an_association_is_that_of_the_rows_that_have_both():
+    x, noise = table(200, 2)
+    frame = x.assign(x0=x.x0.mask(noise > 0.5), x1=(x.x0 + x.x1).mask(noise < -0.5), y=noise)
+    pairs = Experiment(frame, "y").data().tables["associations"].query("first != 'y'")
+    assert pairs["value"].item() == pytest.approx(frame.corr("spearman").x0.x1, abs=1e-4)
+
+
+def test_a_companion_that_is_the_square_of_a_driver_drops_too():
+    x, noise = table(1000, 2)
+    frame = x.assign(x1=x.x0**2 + x.x1 / 5, y=x.x0 + noise / 2)
+    settings = {"method": "conditional", "dependence": 0, "groups": "none"}
+    found = Experiment(frame, "y", importance=settings, **SMALL).importance().tables["importance"]
+    value = found.set_index(["method", "feature"])["value"]
+    assert value["conditional", "x1"] < value["oob_permutation", "x1"] / 4

@@ -96,7 +96,7 @@ def _quantiles(x: Floats, share: Floats | None) -> Floats:
 
 
 def association_table(schema: Schema, sample: Sample, seed: int) -> pd.DataFrame:
-    """Every pair among the target and the features that tell most about it."""
+    """Every pair among the target and its most telling features, on the rows that have both."""
     sample = sample.take(chosen_rows(sample, _ASSOCIATION_ROWS, seed))
     x, levels, names = sample.x, sample.levels, list(schema.features)
     kept = np.arange(len(names))
@@ -108,6 +108,12 @@ def association_table(schema: Schema, sample: Sample, seed: int) -> pd.DataFrame
     kept = kept[:MOST_ASSOCIATED]
     strength = association(x[:, kept], levels[kept], plain=True)
     first, second = np.triu_indices(len(kept), 1)
+    known = ~np.isnan(x[:, kept])
+    for pair in map(list, zip(first, second, strict=True)):
+        if not (rows := known[:, pair].all(axis=1)).all():
+            own = x[:, kept[pair]][rows]
+            found = association(own, levels[kept[pair]], plain=True)[0, 1] if len(own) > 2 else 0
+            strength[*pair] = found
     categories = (levels[kept] > 0).astype(int)
     name, measures = (
         np.array(names, object)[kept],

@@ -146,7 +146,11 @@ def shap(canvas: Canvas, plot: Plot) -> None:
     x = top.to_numpy(dtype=float).T
     y = np.concatenate([row + _swarm(own, np.ptp(x)) for row, own in enumerate(x)])
     axes = canvas.panel(3.9, max(1.6, 0.3 * top.shape[1]))
-    _swarms(canvas, axes, x.ravel(), y, shade)
+    axes.axvline(0, color=theme.GREY, linewidth=0.6, zorder=0.9)
+    if "shap_features" in plot.tables:
+        _swarms(canvas, axes, x.ravel(), y, shade)
+    else:
+        marks.dots(axes, x.ravel(), y, s=6)
     marks.name_rows(canvas, axes, top.columns)
     marks.say_top(canvas, axes, top.shape[1], values.shape[1])
     output = output_name(canvas, plot, table["output"].iloc[0], "{}")
@@ -212,7 +216,6 @@ def _swarm(values: Floats, span: float) -> Floats:
 
 def _swarms(canvas: Canvas, axes: Axes, x: Floats, y: Floats, shade: Floats) -> None:
     known = np.isfinite(shade)
-    axes.axvline(0, color=theme.GREY, linewidth=0.6, zorder=0.9)
     if not known.all():
         marks.dots(axes, x[~known], y[~known], len(x), color=theme.PINK, marker="D", s=4)
         canvas.key(axes.plot([], [], "D", color=theme.PINK)[0], canvas.words("label.no_order"))

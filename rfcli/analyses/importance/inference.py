@@ -63,8 +63,8 @@ def add_curve(draft: Draft) -> Smallest | None:
     for size, scored in sorted(curve.items()):
         voted = scored.voted()
         if found := voted.estimates([metric]).get(metric):
-            rows.append((size, metric, found.value, *interval(metric, found, voted.sample.group)))
-            errors.append((found.value - symmetric(found, voted.sample.group)[0]) / Z)
+            rows.append((size, metric, found.value, *interval(metric, found, *voted.sample.ties)))
+            errors.append((found.value - symmetric(found, *voted.sample.ties)[0]) / Z)
     table = pd.DataFrame(rows, columns=["features", "metric", "value", "low", "high"])
     draft.tables["feature_curve"] = table
     if not rows:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from rfcli.analyses.importance.summary import FeatureRanking, ImportanceSummary
+from rfcli.analyses.importance.summary import DISCOVERY_RATE, FeatureRanking, ImportanceSummary
 from rfcli.analyses.result import Result
 from rfcli.render.document import DisplayTable
 from rfcli.render.prose import Prose, alike, number, probability, span
 from rfcli.runs.tables import first
 
-DISCOVERY_RATE, INTERACTION_RATE = 0.05, 0.001
-"""The second is strict, as its test allows only roughly for every additive shape."""
+INTERACTION_RATE = 0.001
+"""It is strict, as its test allows only roughly for every additive shape."""
 _NAMED = 10
 
 
@@ -18,7 +18,7 @@ def sentences(
 ) -> Iterator[str]:
     tested, smallest = result.summary.significance, result.summary.smallest
     if tested is not None:
-        found = list(ranking.leading.query("q_value < @DISCOVERY_RATE")["feature"])
+        found = list(ranking.leading["feature"][ranking.leading["q_value"] < DISCOVERY_RATE])
         yield say.sentences(
             [
                 say(
@@ -50,7 +50,7 @@ def sentences(
         yield (
             say("text.interacting", pairs=say("join.pairs").join(named), count=len(pairs))
             if named
-            else say("text.no_interaction", count=len(pairs))
+            else say("text.no_interaction", count=len(pairs), q=probability(pairs["q_value"].min()))
         )
 
 

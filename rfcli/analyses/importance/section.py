@@ -123,8 +123,9 @@ def _in_plain_words(answer: Answer, ranking: FeatureRanking, say: Prose) -> Answ
     elif ranking.has_percent:
         metric = say("verdict_text.brier") if measured == "brier" else say.metric(measured)
         rise = percentage(top["percent"]).lstrip("+")
+        key = "rise_conditional" if summary.importance_method == "conditional" else "rise"
         detail.append(
-            say("verdict_text.rise", name=say.name(top["feature"]), rise=rise, metric=metric)
+            say(f"verdict_text.{key}", name=say.name(top["feature"]), rise=rise, metric=metric)
         )
     return Answer(question, answer.short, say.sentences([*detail, say("verdict_text.cause")]))
 

@@ -68,7 +68,7 @@ def _scores(methods: Methods, selection: Selection) -> dict[str, Any]:
         narrow = _fit(session, full.settings, with_features(fitted, kept))
         of_kept = _score(session, narrow, with_features(held, kept))
         assert of_kept
-        _, low, high = paired(session.metric, of_kept, of_all, held.group)
+        _, low, high = paired(session.metric, of_kept, of_all, *held.ties)
         scores |= {"selected": of_kept.value, "change_low": low, "change_high": high}
     return scores
 

@@ -16,6 +16,7 @@ NAMED_FEATURES = 5
 _COMPARED_FEATURES = 8
 _CLEAR_LEAD = 0.7
 """In 95% margins of the difference, each way."""
+DISCOVERY_RATE = 0.05
 MINOR_SHARE = 0.1
 """Of the top feature's importance."""
 
@@ -134,7 +135,8 @@ class FeatureRanking:
             self.importance["method"].str.endswith(("permutation", "conditional"))
         ]
         rows = where(shuffled, method=shuffled["method"].iloc[0])
-        return set(rows["feature"][above_zero(rows)])
+        is_refuted = rows["q_value"] >= DISCOVERY_RATE if "q_value" in rows else False
+        return set(rows["feature"][above_zero(rows) & np.logical_not(is_refuted)])
 
     @cached_property
     def clear_groups(self) -> pd.DataFrame:

@@ -15,13 +15,16 @@ from rfcli.arrays import Array, Floats
 from rfcli.config.saving import input_paths
 from rfcli.data.cleaning import blanks_in, clean
 from rfcli.data.columns import Cleaning, Column
+from rfcli.data.grouping import with_copies_together
 from rfcli.data.numerals import is_code, is_plain
 from rfcli.data.reading import Expected, open_table
+from rfcli.data.settings import NO_GROUP
 from rfcli.errors import InputError
 from rfcli.io.cells import Block, as_text, cells_of
 from rfcli.models.imputation import impute
 from rfcli.models.settings import ModelSettings
 from rfcli.runs.record import Summary
+from rfcli.task import REGRESSION
 from rfcli.text import listing
 from rfcli.words import message
 
@@ -68,6 +71,8 @@ def _as_spelled(session: Session) -> Block:
 def _filled(session: Session, block: Block) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     dataset, config = session.explore(), session.config
     schema, sample = dataset.schema, dataset.train
+    if config.data.group != NO_GROUP:
+        sample = with_copies_together(replace(sample, task=REGRESSION), sample.x.T)[0]
     assert sample.row is not None
     blank = np.isnan(sample.x)
     columns = {
@@ -84,7 +89,7 @@ def _filled(session: Session, block: Block) -> tuple[pd.DataFrame, pd.DataFrame,
     with session.progress(message("impute.progress")) as progress:
         done = impute(
             sample.x, sample.levels, list(columns), settings,
-            seed=config.seed, jobs=session.jobs, progress=progress,
+            seed=config.seed, jobs=session.jobs, progress=progress, group=sample.group,
         )  # fmt: skip
     block = clean(block, Cleaning(fill=schema.cleaning.fill), None)
     cells = {name: as_text(own).strings() for name, own in block.columns.items()}

@@ -42,6 +42,8 @@ class PredictSummary(Summary):
     scored_rows: int
     scorable_rows: int = 0
     """If there are more than were scored, those were drawn at random."""
+    familiar_rows: int = 0
+    """Those with a target that were not scored, as they or their groups trained the model."""
     outside_rows: int
     trained_rows: int
     shap_scale: str = ""
@@ -208,7 +210,7 @@ def compute(
         file=file, predicted_rows=outputs["predictions"].sample.seen,
         scored_rows=len(scoreboard.rows),
         scorable_rows=scoreboard.kept.seen - scoreboard.trained_on,
-        outside_rows=work.outside_rows,
+        familiar_rows=scoreboard.trained_on + scoreboard.members, outside_rows=work.outside_rows,
         trained_rows=predictor.rows, shap_scale=scale,
     )  # fmt: skip
 

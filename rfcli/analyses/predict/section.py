@@ -40,7 +40,9 @@ def section(result: Result[PredictSummary], say: Prose) -> Section:
 def plots(result: Result[PredictSummary]) -> Iterator[Plot[PredictSummary]]:
     yield from result.plot(result.setup.task.predictions_figure, "predictions")
     yield from neighbours.plots(result)
-    yield from score_plots(result)
+    for plot in score_plots(result):  # Rows that trained the model would flatter it.
+        if not (result.summary.familiar_rows and "predictions" in plot.tables):
+            yield plot
     yield from result.plot("shap", "shap", painter="importance.figures.shap")
 
 

@@ -15,7 +15,7 @@ _TOP_SHARE = 0.2
 
 def texts(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
     table = result.table("thresholds")
-    if table is not None and len(flagging := table[table["flagged"] > 0]):
+    if table is not None and _has_skill(result) and len(flagging := table[table["flagged"] > 0]):
         row = flagging.iloc[(flagging["flagged"] - _TOP_SHARE).abs().argmin()]
         yield say(
             "text.gains", threshold=row["threshold"], flagged=row["flagged"], recall=row["recall"],
@@ -25,10 +25,15 @@ def texts(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
 
 
 def slope(result: Result[TrainSummary], say: Prose) -> Iterator[str]:
-    if found := result.summary.calibration_slope:
+    if (found := result.summary.calibration_slope) and _has_skill(result):
         row = pd.Series(found, ["value", "low", "high"])
         verdict = "bold" if row["high"] < 1 else "timid" if row["low"] > 1 else "fair"
         yield say(f"text.slope_{verdict}", slope=say.estimate(row))
+
+
+def _has_skill(result: Result[TrainSummary]) -> bool:
+    """Otherwise no threshold or recalibration is worth advising."""
+    return not (result.scores and result.scores.lacks_skill)
 
 
 def tables(result: Result[TrainSummary], say: Prose) -> Iterator[DisplayTable]:

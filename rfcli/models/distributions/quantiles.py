@@ -54,7 +54,7 @@ def _by_level(predicted: Predicted) -> Iterator[dict[str, Any]]:
             "pinball": pinball(sample.y, own[:, None], np.array([level]), sample.weight),
             "at_most": mean_of(sample.y <= own, sample.weight),
         }
-        rows = ((each.value, *interval(name, each, sample.group)) for name, each in found.items())
+        rows = ((each.value, *interval(name, each, *sample.ties)) for name, each in found.items())
         value, low, high = zip(*rows, strict=True)
         yield {"quantile": level, "metric": list(found), "value": value, "low": low, "high": high}
 

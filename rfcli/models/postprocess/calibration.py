@@ -19,7 +19,7 @@ class Sigmoid:
     """(2, 1) The intercept and the slope, on the log-odds of the score."""
 
     def __call__(self, score: Floats) -> Floats:
-        return respond("logistic", log_odds_design(score).times(self.coefficients))[:, 0]
+        return respond("logistic", _log_odds_design(score).times(self.coefficients))[:, 0]
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,14 @@ def _softened(is_class: Bools) -> Floats:
     return np.where(is_class, (inside + 1) / (inside + 2), 1 / (outside + 2))
 
 
-def log_odds_design(score: Floats) -> Design:
+def _log_odds_design(score: Floats) -> Design:
     log_odds = np.log((score + SOFTENING) / (1 - score + SOFTENING))
     return Design(np.column_stack([np.ones(len(score)), log_odds]), np.empty((0, 0), np.intp), 2)
 
 
 def _fit_sigmoid(score: Floats, target: Floats, weight: Floats) -> Sigmoid:
     """On few rows the best slope can be negative by luck, which would invert the ranking."""
-    design = log_odds_design(score)
+    design = _log_odds_design(score)
     coefficients = solve(design, "logistic", target[:, None], weight, 1e-6)
     if coefficients[1, 0] < LEAST_SLOPE:
         share, centre = np.average([target, design.dense[:, 1]], axis=1, weights=weight)

@@ -20,6 +20,7 @@ CHINESE_FAMILIES = (  # patterns, best first
     "Noto Sans CJK|Source Han Sans|WenQuanYi|Hei",
     "CJK|Source Han|Song|SimSun|Kai|Ming|Arial Unicode|Droid Sans Fallback",
 )
+_NEVER_FIRST = "）)，。、；：”"  # on a line
 _SIMPLIFIED = re.compile(r" (SC|CN|GB)\b")  # a collection has a face for each region's shapes
 
 
@@ -57,6 +58,7 @@ class Fonts:
                 at for at, piece in enumerate(line, 1) if piece in " _-/," and 3 * at > len(line)
             ]
             count = breaks[-1] if breaks else max(len(line), 1)
+            count -= 1 < count < len(pieces) and pieces[count] in _NEVER_FIRST
             wrapped.append("".join(pieces[:count]).strip())
             pieces = pieces[count:]
         last = "".join(pieces)

@@ -40,7 +40,9 @@ def proximity_map(canvas: Canvas, plot: Plot) -> None:
             canvas, axes, x, y, codes, target
         )
     else:
-        shaded = marks.dots(axes, x, y, c=numbers(rows["actual"]), cmap=theme.QUANTITIES)
+        shaded = marks.dots(
+            axes, x[::-1], y[::-1], c=numbers(rows["actual"])[::-1], cmap=theme.QUANTITIES
+        )  # The outliers lie on top.
         canvas.colour_bar(shaded, target)
     top = slice(SHOWN_OUTLIERS)
     rings = axes.scatter(x[top], y[top], 80, "none", edgecolors=theme.VERMILION, zorder=3)
