@@ -55,7 +55,9 @@ class Fonts:
             pieces
         ):
             breaks = [
-                at for at, piece in enumerate(line, 1) if piece in " _-/," and 3 * at > len(line)
+                at
+                for at, piece in enumerate(line, 1)
+                if (piece in " _-/," or pieces[at] == "（") and 3 * at > len(line)
             ]
             count = breaks[-1] if breaks else max(len(line), 1)
             count -= 1 < count < len(pieces) and pieces[count] in _NEVER_FIRST

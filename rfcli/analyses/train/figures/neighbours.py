@@ -40,9 +40,8 @@ def proximity_map(canvas: Canvas, plot: Plot) -> None:
             canvas, axes, x, y, codes, target
         )
     else:
-        shaded = marks.dots(
-            axes, x[::-1], y[::-1], c=numbers(rows["actual"])[::-1], cmap=theme.QUANTITIES
-        )  # The outliers lie on top.
+        rising = (value := numbers(rows["actual"])).argsort(kind="stable")  # The rare lie on top.
+        shaded = marks.dots(axes, x[rising], y[rising], c=value[rising], cmap=theme.QUANTITIES)
         canvas.colour_bar(shaded, target)
     top = slice(SHOWN_OUTLIERS)
     rings = axes.scatter(x[top], y[top], 80, "none", edgecolors=theme.VERMILION, zorder=3)
