@@ -258,7 +258,7 @@ class Session:
         )  # fmt: skip
         each: Any = map
         # A small table's fits are too short to share, so each core takes whole folds.
-        if len(wide) <= _FEW_ROWS and not self.cluster:
+        if len(wide) <= _FEW_ROWS and not (self.cluster or plans[0].test):
             seconds = len(due) * len(plans) * _SECONDS_PER_MODEL
             answer = replace(answer, jobs=1)
             each = partial(shared_map, jobs=self.jobs, seconds=seconds)

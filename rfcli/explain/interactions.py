@@ -108,7 +108,7 @@ class _Additive:
         shapes = {at: _shapes(x[:, at], bool(train.levels[at])) for at in features}
         dense = np.column_stack([np.ones(len(x)), *shapes.values()])
         link: Link = "softmax" if train.task.predicts_classes else "identity"
-        truth = y == np.arange(train.outputs) if link == "softmax" else y / (y.std() or 1)
+        truth = y == np.arange(train.outputs) if link == "softmax" else _standard(y)
         design = Design(dense[:count], np.zeros((0, count), int), dense.shape[1])
         found = solve(design, link, truth[:count] * 1.0, train.weight_or_ones(), _PENALTY)
         own = {at: columns[count:] for at, columns in shapes.items()}
@@ -145,3 +145,7 @@ def _shapes(column: Floats, is_category: bool) -> Floats:
         knots = np.unique(np.quantile(known, _KNOTS, method="nearest"))
         own = np.nan_to_num([np.interp(column, knots, peak) for peak in np.eye(len(knots))])
     return np.vstack([own, np.isnan(column)]).T * 1.0
+
+
+def _standard(y: Floats) -> Floats:
+    return (y - y.mean()) / (y.std() or 1)
